@@ -1,1 +1,5 @@
+//! A fast checker for RISCAL specifications and General Game Playing rulesheets.
 
+mod control;
+mod search;
+mod source;

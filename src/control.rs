@@ -1,0 +1,74 @@
+//! How a caller stops long work and hears of its progress. Nothing here prints or reads the environment.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// Why work ended before it had an answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cutoff {
+    Interrupted,
+    Timeout,
+    MaxStates,
+    Memory,
+    /// Anything else, in words for the user.
+    Other(String),
+}
+
+/// A snapshot of work under way.
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// The named check begins.
+    Started { name: String },
+    Search { states: u64, transitions: u64, depth: u64, memory_bytes: u64 },
+    Inputs { done: u64, total: u128 },
+    /// Something that the user should hear now, not at the end.
+    Notice(String),
+    Finished,
+}
+
+type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// A cancel flag, a deadline and a progress callback. Clones share the flag.
+#[derive(Clone, Default)]
+pub struct Control {
+    interrupted: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+    listener: Option<Listener>,
+}
+
+impl Control {
+    pub fn with_listener(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// The same control, which also ends `timeout` from now.
+    pub fn with_timeout(&self, timeout: Option<Duration>) -> Self {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Self { deadline: deadline.into_iter().chain(self.deadline).min(), ..self.clone() }
+    }
+
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// Forgets an interrupt, so that the next job can run.
+    pub fn resume(&self) {
+        self.interrupted.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether to stop, and why. It reads the clock: call it every few thousand steps, not at each.
+    pub fn cutoff(&self) -> Option<Cutoff> {
+        if self.interrupted.load(Ordering::Relaxed) {
+            return Some(Cutoff::Interrupted);
+        }
+        self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Cutoff::Timeout)
+    }
+
+    /// The listener throttles its own output, but send at most about a thousand a second.
+    pub fn report(&self, progress: Progress) {
+        if let Some(listener) = &self.listener {
+            listener(progress);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! All that a search knows of a system or a game.
+
+use std::cmp::Ordering;
+
+/// A state is `words()` words, of which the lowest `state_bits()` bits are used (word 0 lowest) and the rest are
+/// zero. Equal states have equal words. All-zero is a state like any other.
+pub trait TransitionSystem: Sync {
+    fn state_bits(&self) -> usize;
+
+    fn words(&self) -> usize {
+        self.state_bits().div_ceil(64).max(1)
+    }
+
+    /// The length of [`Batch::transitions`].
+    fn actions(&self) -> usize;
+
+    /// One for each thread; it owns that thread's scratch memory.
+    fn expander(&self) -> Box<dyn Expander + '_>;
+
+    /// The order that breaks ties in reports. It depends on what the states mean, never on timing.
+    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering;
+
+    /// False if a state's words mean nothing to another process, as when they hold interned handles.
+    fn is_portable(&self) -> bool;
+}
+
+pub trait Expander {
+    /// Inspects each of `states` (laid end to end) and adds what it finds to `out`.
+    fn expand(&mut self, states: &[u64], out: &mut Batch);
+
+    /// Appends every transition of one state, those back to itself too, in the language's order.
+    fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>);
+}
+
+/// What took a transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label {
+    pub action: u32,
+    /// The position of the action's arguments among all its tuples, first parameter fastest.
+    pub instance: u64,
+}
+
+/// What a run of states gave.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// End to end, in any order, repeats allowed. One that equals its source may be left out.
+    pub successors: Vec<u64>,
+    /// Transitions by action, whether or not their successors were left out.
+    pub transitions: Vec<u64>,
+    /// States with no transition.
+    pub deadlocks: u64,
+    /// The states that someone should look at.
+    pub marks: Vec<Mark>,
+    /// The expander met a cutoff inside a state, so this batch is not whole.
+    pub cut_short: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mark {
+    /// The state's position in the slice given to [`Expander::expand`].
+    pub index: u32,
+    pub marks: Marks,
+    /// How many `printtrace`s the state reached.
+    pub traces: u32,
+}
+
+/// Why a state deserves a look. An expander explains nothing: whoever started the search re-runs the state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks(pub u32);
+
+impl Marks {
+    /// Something fails in the state or in a transition from it. Its successors and counts may be partial.
+    pub const FAILS: Self = Self(1);
+    pub const PRINTS: Self = Self(2);
+    pub const TRACES: Self = Self(4);
+    /// The state is one that the search was asked to find.
+    pub const FOUND: Self = Self(8);
+
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOrAssign for Marks {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}

@@ -1,0 +1,38 @@
+//! The one table of diagnostic codes. A released name never changes; `docs/diagnostics.md` explains each.
+
+macro_rules! codes {
+    ($($variant:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code { $($variant,)* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    // The command line and files
+    Usage = "usage",
+    Internal = "internal",
+
+    // Syntax
+    Syntax = "syntax",
+    TooLarge = "too-large",
+
+    // Names and types
+    UnknownName = "unknown-name",
+
+    // Constants
+    MissingConstant = "missing-constant",
+
+    // Checks
+    NeverEnabled = "never-enabled",
+
+    // Rulesheets
+    NoGoal = "no-goal",
+}

@@ -1,0 +1,103 @@
+//! A file's text, and the pieces typed beside it (an `eval` expression, a line at the prompt).
+//!
+//! Invariant: all pieces share one range of byte offsets, so a [`Span`] needs no file number.
+
+use std::ops::Range;
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    /// The smallest span that covers both.
+    pub fn to(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// A place within a piece. Both numbers start at 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub name: String,
+    pub span: Span,
+    line_starts: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    text: String,
+    pieces: Vec<Piece>,
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Self {
+        let mut source = Self::default();
+        source.append(name, text);
+        source
+    }
+
+    /// Adds a piece and returns its span.
+    pub fn append(&mut self, name: &str, text: &str) -> Span {
+        if !self.pieces.is_empty() {
+            // Keeps the end of one piece apart from the start of the next.
+            self.text.push('\n');
+        }
+        let start = self.text.len();
+        self.text.push_str(text);
+        let span = Span::new(start, self.text.len());
+        let breaks = text.match_indices(['\n', '\r']).map(|(at, _)| at).filter(|&at| !text[at..].starts_with("\r\n"));
+        let line_starts = std::iter::once(span.start).chain(breaks.map(|at| (start + at + 1) as u32)).collect();
+        self.pieces.push(Piece { name: name.to_owned(), span, line_starts });
+        span
+    }
+
+    /// The first piece.
+    pub fn file(&self) -> &Piece {
+        &self.pieces[0]
+    }
+
+    pub fn piece_at(&self, offset: u32) -> &Piece {
+        &self.pieces[self.pieces.partition_point(|piece| piece.span.start <= offset) - 1]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    /// The line that holds `offset`, without its line break.
+    pub fn line_at(&self, offset: u32) -> Span {
+        let piece = self.piece_at(offset);
+        let next = piece.line_starts.partition_point(|&start| start <= offset);
+        let start = piece.line_starts[next - 1];
+        let whole = Span { start, end: piece.line_starts.get(next).copied().unwrap_or(piece.span.end) };
+        Span { start, end: start + self.text(whole).trim_end_matches(['\n', '\r']).len() as u32 }
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let piece = self.piece_at(offset);
+        let line = piece.line_starts.partition_point(|&start| start <= offset);
+        let before = self.text(Span { start: piece.line_starts[line - 1], end: offset });
+        Position { line, column: before.chars().count() + 1 }
+    }
+}

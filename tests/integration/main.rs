@@ -1,0 +1,1 @@
+//! Tests that drive the built binary. They share one executable, which keeps linking short.
