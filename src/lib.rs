@@ -3,3 +3,4 @@
 mod control;
 mod search;
 mod source;
+mod syntax;
