@@ -75,14 +75,29 @@ impl Marks {
     pub const TRACES: Self = Self(4);
     /// The state is one that the search was asked to find.
     pub const FOUND: Self = Self(8);
+    /// The state has no transition. The search sets this, never an expander.
+    pub const DEADLOCK: Self = Self(16);
+    pub const ALL: Self = Self(31);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 }
 
 impl std::ops::BitOrAssign for Marks {
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
+    }
+}
+
+impl std::ops::BitOr for Marks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 }
