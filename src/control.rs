@@ -19,9 +19,19 @@ pub enum Cutoff {
 #[derive(Clone, Debug)]
 pub enum Progress {
     /// The named check begins.
-    Started { name: String },
-    Search { states: u64, transitions: u64, depth: u64, memory_bytes: u64 },
-    Inputs { done: u64, total: u128 },
+    Started {
+        name: String,
+    },
+    Search {
+        states: u64,
+        transitions: u64,
+        depth: u64,
+        memory_bytes: u64,
+    },
+    Inputs {
+        done: u64,
+        total: u128,
+    },
     /// Something that the user should hear now, not at the end.
     Notice(String),
     Finished,

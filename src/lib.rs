@@ -4,3 +4,6 @@ mod control;
 mod search;
 mod source;
 mod syntax;
+mod check;
+mod eval;
+mod model;

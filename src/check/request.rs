@@ -1,0 +1,47 @@
+//! What to check, and within which limits.
+
+use std::time::Duration;
+
+use super::Engine;
+
+/// One `-D`: a constant and the values that it takes in turn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Define {
+    pub name: String,
+    pub values: Vec<i64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// With none: every system and theorem, and every operation with an `ensures`.
+    pub names: Vec<String>,
+    pub all: bool,
+    pub defines: Vec<Define>,
+    pub nondet: bool,
+    pub deadlock: bool,
+    pub find: Option<String>,
+    pub coverage: bool,
+    pub sample: Option<Sample>,
+    pub engine: Engine,
+    /// `None` is all cores.
+    pub threads: Option<usize>,
+    pub max_states: Option<u64>,
+    /// For each check.
+    pub timeout: Option<Duration>,
+    /// In bytes.
+    pub memory: Option<u64>,
+    /// Keep the state graph of a search with at most this many states.
+    pub graph_limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub count: u64,
+    pub seed: u64,
+}
+
+impl Request {
+    pub fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}

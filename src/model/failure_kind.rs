@@ -1,0 +1,50 @@
+//! The kinds of failure that reports name.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Invariant,
+    Theorem,
+    Precondition,
+    Postcondition,
+    LoopInvariant,
+    Measure,
+    Assertion,
+    Range,
+    Index,
+    Arithmetic,
+    Choice,
+    Match,
+    Recursion,
+    Buffer,
+    Deadlock,
+    NoInitialState,
+    Unreachable,
+    Ltl,
+    Game,
+}
+
+impl FailureKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Invariant => "invariant",
+            Self::Theorem => "theorem",
+            Self::Precondition => "precondition",
+            Self::Postcondition => "postcondition",
+            Self::LoopInvariant => "loop-invariant",
+            Self::Measure => "measure",
+            Self::Assertion => "assertion",
+            Self::Range => "range",
+            Self::Index => "index",
+            Self::Arithmetic => "arithmetic",
+            Self::Choice => "choice",
+            Self::Match => "match",
+            Self::Recursion => "recursion",
+            Self::Buffer => "buffer",
+            Self::Deadlock => "deadlock",
+            Self::NoInitialState => "no-initial-state",
+            Self::Unreachable => "unreachable",
+            Self::Ltl => "ltl",
+            Self::Game => "game",
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! A specification with its constants filled in: finite types, values, and a resolved tree without sugar.
+//!
+//! Invariants, which every engine relies on:
+//! - Every value of an expression lies in its `ty`. Where bounds are not known, `ty` has none.
+//! - Every range test is an explicit [`ExprKind::Checked`], apart from the one of [`StmtKind::Assign::retest`].
+//! - Each variable of a frame has a [`Local`] of its own, so scopes and hiding are gone.
+
+mod effects;
+mod failure_kind;
+mod system;
+mod tree;
+mod types;
+mod value;
+mod walk;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use effects::Effects;
+pub use failure_kind::FailureKind;
+pub use system::*;
+pub use tree::*;
+pub use types::*;
+pub use value::*;
+pub use walk::Node;
+
+use crate::source::Span;
+
+/// Calls may nest this deep, in both engines. The call that a check makes is the first.
+pub const MAX_CALL_DEPTH: usize = 20_000;
+/// The most elements of one array, map or set, and the most values of a type that has to be listed.
+pub const MAX_ELEMENTS: usize = 1 << 24;
+
+macro_rules! indices {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+indices!(ConstantId, OperationId, FamilyId, ProbeId, Local);
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub constants: Vec<Constant>,
+    pub families: Vec<Family>,
+    /// Grows through [`Model::declare`] and [`Model::define`].
+    operations: Vec<Option<Operation>>,
+    effects: effects::Table,
+    pub systems: Vec<System>,
+    pub probes: Vec<Probe>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub value: Value,
+    pub ty: Type,
+}
+
+impl Model {
+    /// Makes room for an operation, so that calls can name it before it is defined.
+    pub fn declare(&mut self) -> OperationId {
+        self.operations.push(None);
+        self.effects.declare();
+        OperationId(self.operations.len() as u32 - 1)
+    }
+
+    pub fn define(&mut self, id: OperationId, operation: Operation) {
+        self.operations[id.index()] = Some(operation);
+        self.effects.define(&self.operations);
+    }
+
+    /// `None` only while constants are evaluated, between a forward declaration and its definition.
+    pub fn defined(&self, id: OperationId) -> Option<&Operation> {
+        self.operations[id.index()].as_ref()
+    }
+
+    pub fn operation(&self, id: OperationId) -> &Operation {
+        self.defined(id).expect("a finished model defines every operation")
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = (OperationId, &Operation)> {
+        (0..).map(OperationId).zip(&self.operations).filter_map(|(id, operation)| Some((id, operation.as_ref()?)))
+    }
+
+    pub fn effects(&self, id: OperationId) -> Effects {
+        self.effects.of(id)
+    }
+
+    pub fn constructors(&self, term: TermType) -> &[Constructor] {
+        &self.families[term.family.index()].members[term.member as usize].constructors
+    }
+}
+
+/// A place whose being reached is worth knowing.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub kind: ProbeKind,
+    /// The command or branch; the implication's left side; the binding.
+    pub span: Span,
+    /// The name of the operation or system that it is in.
+    pub owner: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProbeKind {
+    /// Only with `--coverage`.
+    Command,
+    /// Only with `--coverage`: a branch of an `if`, `match` or `choose…else` expression.
+    Branch,
+    /// The right side of a theorem's or invariant's outermost implication.
+    Implication,
+    /// The body of a theorem's or invariant's outermost `∀`.
+    Candidate,
+}
+
+/// Which probes were reached, shared by all threads.
+#[derive(Debug)]
+pub struct Reached(Box<[AtomicBool]>);
+
+impl Reached {
+    pub fn new(model: &Model) -> Self {
+        Self(model.probes.iter().map(|_| AtomicBool::new(false)).collect())
+    }
+
+    pub fn set(&self, probe: ProbeId) {
+        // Reading first keeps the cache line shared between cores.
+        if !self.get(probe) {
+            self.0[probe.index()].store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn get(&self, probe: ProbeId) -> bool {
+        self.0[probe.index()].load(Ordering::Relaxed)
+    }
+}

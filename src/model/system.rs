@@ -1,0 +1,111 @@
+//! Shared systems. A distributed one has been lowered to this form, so no engine knows about messages.
+
+use super::{Clause, Expr, Formula, Frame, Local, Stmt, Value, Variable};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct System {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    /// One frame serves the declarations, `init`s, invariants and actions. The state's variables come first.
+    pub frame: Frame,
+    pub state_len: usize,
+    /// Gives every state variable its declared value.
+    pub declarations: Stmt,
+    /// They run one after the other; every combination of their outcomes is an initial state.
+    pub inits: Vec<Action>,
+    pub invariants: Vec<Clause>,
+    pub actions: Vec<Action>,
+    pub temporal: Vec<TemporalClause>,
+    /// How reports show a state.
+    pub views: Vec<View>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    /// As reports write it: `enter`, `Client[1].ask`.
+    pub name: String,
+    /// Of the name; the same for all instances of a component's action.
+    pub span: Span,
+    pub parameters: Vec<Local>,
+    /// With none, the parameters take every tuple of their types, the first fastest.
+    pub message: Option<Message>,
+    pub guard: Option<Expr>,
+    pub fairness: Option<Fairness>,
+    /// That of a message-driven action starts by removing the message.
+    pub body: Stmt,
+}
+
+/// Where a message-driven action finds its one tuple of arguments, whose instance number is 0.
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub present: Expr,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fairness {
+    pub strong: bool,
+    /// `weak_all` or `strong_all`.
+    pub each_instance: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct TemporalClause {
+    /// Starts at `ltl`.
+    pub span: Span,
+    pub fair: bool,
+    /// The `⟦F⟧`s, over the state's variables, one for each value of the quantifiers around them that they read.
+    pub atoms: Vec<Formula>,
+    pub formula: Ltl,
+}
+
+/// Quantifiers are expanded. The empty `And` is true, and the empty `Or` false.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Ltl {
+    Atom(usize),
+    Not(Box<Ltl>),
+    And(Vec<Ltl>),
+    Or(Vec<Ltl>),
+    Equivalent(Box<Ltl>, Box<Ltl>),
+    Next(Box<Ltl>),
+    Always(Box<Ltl>),
+    Eventually(Box<Ltl>),
+    Until(Box<Ltl>, Box<Ltl>),
+    WeakUntil(Box<Ltl>, Box<Ltl>),
+    Release(Box<Ltl>, Box<Ltl>),
+}
+
+/// One named entry of a state as users see it: `turn`, `Client[1].waiting`, `Server.request#buffer`.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub name: String,
+    pub variable: Local,
+    /// A variable of `component C[N]` is an array with an element for each instance.
+    pub instance: Option<usize>,
+    /// A buffer is `⟨length, array of argument tuples⟩`, oldest first, with defaults in the unused places.
+    pub buffer: bool,
+}
+
+impl System {
+    pub fn variables(&self) -> &[Variable] {
+        &self.frame[..self.state_len]
+    }
+
+    pub fn view(&self, state: &[Value]) -> Vec<(String, Value)> {
+        self.views.iter().map(|view| (view.name.clone(), view.of(state))).collect()
+    }
+}
+
+impl View {
+    pub fn of(&self, state: &[Value]) -> Value {
+        let whole = &state[self.variable.index()];
+        let value = self.instance.map_or(whole, |instance| &whole.parts()[instance]);
+        if !self.buffer {
+            return value.clone();
+        }
+        let (length, slots) = (value.parts()[0].as_int(), value.parts()[1].parts());
+        Value::array(slots.iter().take(length as usize).cloned())
+    }
+}
