@@ -1,9 +1,13 @@
 //! A fast checker for RISCAL specifications and General Game Playing rulesheets.
 
+mod cli;
 mod control;
+mod report;
 mod search;
 mod source;
 mod syntax;
 mod check;
 mod eval;
 mod model;
+
+pub use cli::run_command_line;

@@ -19,6 +19,10 @@ codes! {
     // The command line and files
     Usage = "usage",
     Internal = "internal",
+    Unreadable = "unreadable",
+    Unwritable = "unwritable",
+    NotText = "not-text",
+    Encoding = "encoding",
 
     // Syntax
     Syntax = "syntax",

@@ -1,0 +1,98 @@
+//! The command line: a file for each command, with its `Args` and its `run`.
+//!
+//! Invariant: with `--json`, standard output gets exactly one document, whatever goes wrong.
+
+mod arguments;
+mod check;
+mod console;
+mod crash;
+mod explain;
+mod files;
+mod memory;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use crate::check::Status;
+use crate::source::{Code, Diagnostic};
+use console::{Console, Outcome, Refusal};
+
+const EXAMPLES: &str = "\
+Examples:
+  riscal-rs check specs/frogs.txt -D L=21        check a specification
+  riscal-rs check specs/frogs.txt -D L=10..25    see where the result changes
+  riscal-rs eval specs/frogs.txt -D L=1 'T+F'    evaluate an expression
+  riscal-rs explain missing-constant             read about an error
+
+Exit status: 0 all holds, 1 a check fails, 2 nothing could be checked, 3 a check is incomplete.";
+
+/// A fast checker for RISCAL specifications and General Game Playing rulesheets
+#[derive(Parser)]
+#[command(name = "riscal-rs", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document on standard output, and nothing else there
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// Leave nothing out of long traces, values and lists
+    #[arg(long, global = true, help_heading = "Output")]
+    full: bool,
+    /// When to use colour; `auto` respects NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Args),
+    Explain(explain::Args),
+}
+
+impl Command {
+    fn run(&self, console: &Console) -> Outcome {
+        match self {
+            Self::Check(args) => check::run(args, console),
+            Self::Explain(args) => explain::run(args, console),
+        }
+    }
+}
+
+/// Runs the `riscal-rs` command with this process's arguments.
+pub fn run_command_line() -> ExitCode {
+    let (console, outcome) = match Cli::try_parse() {
+        Ok(cli) => {
+            let console = Console::new(cli.json, cli.color, cli.full);
+            let outcome = crash::on_deep_stack(|| crash::contain(|| cli.command.run(&console)));
+            (console, outcome)
+        }
+        Err(error) if error.use_stderr() && wants_json() => {
+            (Console::new(true, ColorChoice::Never, false), Err(usage_error(&error)))
+        }
+        Err(error) => error.exit(),
+    };
+    ExitCode::from(exit_code(console.conclude(outcome)))
+}
+
+fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Holds | Status::Skipped => 0,
+        Status::Fails => 1,
+        Status::Error | Status::Excluded => 2,
+        Status::Incomplete => 3,
+    }
+}
+
+/// For arguments that could not be parsed.
+fn wants_json() -> bool {
+    std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json")
+}
+
+fn usage_error(error: &clap::Error) -> Refusal {
+    let text = error.to_string();
+    let (message, advice) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let message: Vec<_> = message.trim_start_matches("error:").split_whitespace().collect();
+    Diagnostic::error(Code::Usage, message.join(" ")).help(advice.trim()).into()
+}

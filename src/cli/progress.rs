@@ -1,0 +1,95 @@
+//! One line on a terminal that says how long work is going. Short work shows nothing.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::control::Progress;
+use crate::report::text::{bytes, count, duration, harmless};
+
+const QUIET_START: Duration = Duration::from_millis(400);
+const REFRESH: Duration = Duration::from_millis(100);
+const BAR_STEPS: u64 = 1000;
+
+#[derive(Clone)]
+pub struct ProgressLine {
+    /// `None` where standard error is no terminal.
+    job: Option<Arc<Mutex<Job>>>,
+}
+
+struct Job {
+    name: String,
+    started: Instant,
+    next_refresh: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl ProgressLine {
+    pub fn new(terminal: bool) -> Self {
+        Self { job: terminal.then(|| Arc::new(Mutex::new(Job::new(String::new())))) }
+    }
+
+    pub fn show(&self, progress: Progress) {
+        match progress {
+            Progress::Started { name } => self.update(|job| *job = Job::new(name)),
+            Progress::Search { states, transitions, depth, memory_bytes } => self.refresh(None, |seconds| {
+                let (rate, memory) = (count((states as f64 / seconds) as u64), bytes(memory_bytes));
+                let (states, transitions) = (count(states), count(transitions));
+                format!("{states} states ({rate}/s), depth {depth}, {memory}, {transitions} transitions")
+            }),
+            Progress::Inputs { done, total } => {
+                let fraction = done as f64 / total as f64;
+                self.refresh(Some(fraction), |seconds| {
+                    let left = (done > 0).then(|| format!(", {} left", duration(seconds / fraction - seconds)));
+                    format!("{} of {} inputs{}", count(done), count(total), left.unwrap_or_default())
+                });
+            }
+            Progress::Notice(notice) => {
+                self.clear();
+                // A notice that cannot be written is not worth stopping for.
+                let _ = writeln!(io::stderr(), "note: {}", harmless(&notice));
+            }
+            Progress::Finished => self.clear(),
+        }
+    }
+
+    pub fn clear(&self) {
+        // A bar clears its line when it is dropped.
+        self.update(|job| job.bar = None);
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Job)) {
+        if let Some(job) = &self.job {
+            change(&mut job.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+
+    /// `describe` is given the seconds since the job began.
+    fn refresh(&self, fraction: Option<f64>, describe: impl FnOnce(f64) -> String) {
+        self.update(|job| {
+            let now = Instant::now();
+            if now < job.next_refresh {
+                return;
+            }
+            job.next_refresh = now + REFRESH;
+            let bar = job.bar.get_or_insert_with(|| new_bar(&job.name, fraction.is_some()));
+            bar.set_position((fraction.unwrap_or(0.0) * BAR_STEPS as f64) as u64);
+            bar.set_message(describe((now - job.started).as_secs_f64()));
+        });
+    }
+}
+
+impl Job {
+    fn new(name: String) -> Self {
+        let started = Instant::now();
+        Self { name, started, next_refresh: started + QUIET_START, bar: None }
+    }
+}
+
+fn new_bar(name: &str, measured: bool) -> ProgressBar {
+    let template = if measured { "{prefix} [{bar:20}] {wide_msg}" } else { "{prefix} {spinner} {wide_msg}" };
+    let style = ProgressStyle::with_template(template).expect("the template is well formed").progress_chars("=> ");
+    ProgressBar::new(BAR_STEPS).with_style(style).with_prefix(harmless(name).into_owned())
+}

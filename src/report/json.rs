@@ -1,0 +1,272 @@
+//! The documents of `--json`. A field, once released, keeps its name and meaning.
+
+use serde::Serialize;
+use serde_json::{Map, Value as Json, json};
+
+use crate::check::{Check, CheckKind, Counts, Failure, Report, Run, State, Stats, Status, Trace, Verdict};
+use crate::control::Cutoff;
+use crate::eval::{Because, Fault, Named};
+use crate::model::Value;
+use crate::source::{Diagnostic, Source, Span};
+
+const FORMAT: u32 = 1;
+
+/// What every command's document starts with, followed by the command's own `fields`.
+#[derive(Serialize)]
+pub struct Document<Fields> {
+    format: u32,
+    status: &'static str,
+    diagnostics: Vec<Json>,
+    #[serde(flatten)]
+    fields: Fields,
+}
+
+impl<Fields: Serialize> Document<Fields> {
+    /// `fields` is a struct, a JSON object, or `()` for none.
+    pub fn new(status: Status, diagnostics: Vec<Json>, fields: Fields) -> Self {
+        Self { format: FORMAT, status: status.name(), diagnostics, fields }
+    }
+
+    /// The document on one line.
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(self).expect("a document's keys are strings") + "\n"
+    }
+}
+
+/// The fields of `check`. These are structs, as a JSON value cannot hold a count of more than 64 bits.
+#[derive(Serialize)]
+pub struct Runs {
+    runs: Vec<RunFields>,
+}
+
+#[derive(Serialize)]
+struct RunFields {
+    #[serde(flatten)]
+    head: Json,
+    checks: Vec<CheckFields>,
+}
+
+#[derive(Serialize)]
+struct CheckFields {
+    #[serde(flatten)]
+    head: Json,
+    /// `null` where the count is too large to know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inputs: Option<Option<u128>>,
+    #[serde(flatten)]
+    results: Json,
+}
+
+pub fn report(source: &Source, report: &Report) -> Document<Runs> {
+    let runs = report.runs.iter().map(|each| run(source, each)).collect();
+    Document::new(report.status(), diagnostics(source, &report.diagnostics), Runs { runs })
+}
+
+pub fn diagnostics(source: &Source, diagnostics: &[Diagnostic]) -> Vec<Json> {
+    diagnostics.iter().map(|each| diagnostic(source, each)).collect()
+}
+
+fn diagnostic(source: &Source, diagnostic: &Diagnostic) -> Json {
+    let mut fields = json!({
+        "severity": diagnostic.severity.name(),
+        "code": diagnostic.code.name(),
+        "message": diagnostic.message,
+    });
+    if let Some(span) = diagnostic.span() {
+        fields["file"] = json!(source.piece_at(span.start).name);
+        fields = placed(source, span, fields);
+        let labels = diagnostic.labels.iter();
+        fields["labels"] = labels.map(|label| placed(source, label.span, json!({"message": label.message}))).collect();
+    }
+    if let Some(help) = &diagnostic.help {
+        fields["help"] = json!(help);
+    }
+    if let Some(fix) = &diagnostic.fix {
+        fields["fix"] = placed(source, fix.span, json!({"replacement": fix.replacement}));
+    }
+    fields
+}
+
+/// `fields`, with where `span` starts and where it has ended.
+fn placed(source: &Source, span: Span, mut fields: Json) -> Json {
+    let (start, end) = (source.position(span.start), source.position(span.end));
+    fields["line"] = json!(start.line);
+    fields["column"] = json!(start.column);
+    fields["end_line"] = json!(end.line);
+    fields["end_column"] = json!(end.column);
+    fields
+}
+
+fn run(source: &Source, run: &Run) -> RunFields {
+    let constants: Map<_, _> = run.constants.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+    let mut head = json!({"constants": constants, "status": run.status().name()});
+    if let Some((_, reason)) = &run.rejected {
+        head["reason"] = json!(reason);
+    }
+    if let Some(spans) = &run.never_ran {
+        head["never_ran"] = spans.iter().map(|&span| placed(source, span, json!({}))).collect();
+    }
+    RunFields { head, checks: run.checks.iter().map(|each| check(source, each)).collect() }
+}
+
+fn check(source: &Source, check: &Check) -> CheckFields {
+    let mut head = json!({"name": check.name, "kind": check.kind.name(), "status": check.status().name()});
+    if check.status() == Status::Skipped {
+        return CheckFields { head, inputs: None, results: json!({}) };
+    }
+    head["engine"] = json!(check.engine.name());
+    head["seconds"] = json!(check.seconds);
+    let inputs = match check.counts {
+        Counts::Operation { inputs, .. } => Some(Some(inputs).filter(|&inputs| inputs < u128::MAX)),
+        _ => None,
+    };
+    let mut results = counts(check);
+    results["output"] = json!(check.output);
+    if check.kind == CheckKind::System {
+        results["printtraces"] = json!(check.printtraces);
+        results["traces"] = check.traces.iter().map(measured_trace).collect();
+    }
+    if let Some(found) = &check.found {
+        results["found"] = measured_trace(found);
+    }
+    add_verdict(source, &check.verdict, &mut results);
+    results["stats"] = stats(&check.stats);
+    CheckFields { head, inputs, results }
+}
+
+/// Adds `failure` or `cutoff` to an object, where the verdict has one.
+pub fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
+    match verdict {
+        Verdict::Fails(found) => fields["failure"] = failure(source, found),
+        Verdict::Incomplete(why) => fields["cutoff"] = cutoff(why),
+        Verdict::Holds | Verdict::Skipped => {}
+    }
+}
+
+fn counts(check: &Check) -> Json {
+    match &check.counts {
+        Counts::None => json!({}),
+        Counts::Operation { checked, .. } => json!({"checked": checked}),
+        Counts::Search(counts) => {
+            let mut fields = json!({"states": counts.states, "transitions": counts.transitions, "depth": counts.depth});
+            if check.kind == CheckKind::Game {
+                fields["terminals"] = json!(counts.deadlocks);
+            } else {
+                fields["deadlocks"] = json!(counts.deadlocks);
+                fields["actions"] = counts.actions.iter().cloned().collect();
+            }
+            fields
+        }
+    }
+}
+
+fn stats(stats: &Stats) -> Json {
+    let number = |figure: f64| if figure.fract() == 0.0 { json!(figure as i64) } else { json!(figure) };
+    let figures = stats.figures.iter().map(|&(name, figure)| (name, number(figure)));
+    figures.chain(stats.fallback.iter().map(|why| ("fallback", json!(why)))).collect()
+}
+
+fn cutoff(cutoff: &Cutoff) -> Json {
+    let kind = match cutoff {
+        Cutoff::Interrupted => "interrupt",
+        Cutoff::Timeout => "timeout",
+        Cutoff::MaxStates => "max-states",
+        Cutoff::Memory => "memory",
+        Cutoff::Other(_) => "other",
+    };
+    json!({"kind": kind, "message": super::text::cutoff(cutoff)})
+}
+
+fn failure(source: &Source, failure: &Failure) -> Json {
+    let mut fields = fault(source, &failure.fault);
+    if let Some(inputs) = &failure.inputs {
+        fields["inputs"] = named(inputs);
+    }
+    if let Some((action, arguments)) = &failure.action {
+        fields["action"] = json!(action);
+        fields["args"] = named(arguments);
+    }
+    if let Some(way) = &failure.trace {
+        fields["length"] = json!(way.length());
+        fields["trace"] = trace(way);
+    }
+    if let Some(arguments) = &failure.reproduce {
+        fields["reproduce"] = json!(arguments);
+    }
+    if !failure.hints.is_empty() {
+        fields["hints"] = json!(failure.hints);
+    }
+    fields
+}
+
+fn fault(source: &Source, fault: &Fault) -> Json {
+    let mut fields = placed(source, fault.span, json!({"kind": fault.kind.name(), "message": fault.message}));
+    if let Some(part) = &fault.because {
+        fields["because"] = because(source, part);
+    }
+    if let Some(result) = &fault.result {
+        fields["result"] = value(result);
+    }
+    if !fault.stack.is_empty() {
+        let calls =
+            fault.stack.iter().map(|call| (call.span, json!({"name": call.name, "args": named(&call.arguments)})));
+        fields["stack"] = calls.map(|(span, call)| placed(source, span, call)).collect();
+        fields["calls_left_out"] = json!(fault.calls_left_out);
+    }
+    if let Some(round) = &fault.round {
+        let variables = json!({"number": round.number, "before": named(&round.before), "after": named(&round.after)});
+        fields["round"] = placed(source, round.span, variables);
+    }
+    fields
+}
+
+fn because(source: &Source, because: &Because) -> Json {
+    let mut fields = placed(source, because.span, json!({"text": source.text(because.span)}));
+    let names = because.witnesses.iter().chain(&because.values);
+    fields["values"] = names.map(|(name, each)| (name.as_str(), value(each))).collect();
+    fields["operands"] = because.operands.iter().map(|(span, each)| (source.text(*span), value(each))).collect();
+    fields
+}
+
+fn measured_trace(way: &Trace) -> Json {
+    Json::from_iter([("length", json!(way.length())), ("trace", trace(way))])
+}
+
+pub fn trace(trace: &Trace) -> Json {
+    let steps = trace.steps.iter().map(|step| {
+        Json::from_iter([
+            ("action", json!(step.action)),
+            ("args", named(&step.arguments)),
+            ("state", state(&step.state)),
+        ])
+    });
+    Json::from_iter([("loop", json!(trace.loop_start)), ("steps", steps.collect())])
+}
+
+fn state(state: &State) -> Json {
+    match state {
+        State::Variables(variables) => named(variables),
+        State::Facts(facts) => json!(facts),
+    }
+}
+
+fn named(values: &Named) -> Json {
+    values.iter().map(|(name, each)| (name.as_str(), value(each))).collect()
+}
+
+pub fn value(whole: &Value) -> Json {
+    match whole {
+        Value::Bool(truth) => json!(truth),
+        Value::Int(number) => json!(number),
+        Value::Tuple(parts) | Value::Array(parts) => parts.iter().map(value).collect(),
+        Value::Record(record) => record.names.iter().cloned().zip(record.fields.iter().map(value)).collect(),
+        Value::Set(set) => Json::from_iter([("#set", set.iter().map(value).collect::<Json>())]),
+        Value::Map(map) => {
+            let entries = map.keys.iter().zip(map.values.iter()).map(|(key, each)| vec![value(key), value(each)]);
+            Json::from_iter([("#map", entries.collect::<Json>())])
+        }
+        Value::Term(term) => {
+            Json::from_iter([("tag", json!(term.tag.name)), ("value", term.arguments.iter().map(value).collect())])
+        }
+    }
+}

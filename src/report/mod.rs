@@ -1,0 +1,6 @@
+//! Turns what checking found into text for terminals, and into formats for browsers and other tools.
+//!
+//! Invariants: everything here returns data and prints nothing, and a user's text stays text in every format.
+
+pub mod json;
+pub mod text;
