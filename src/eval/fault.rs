@@ -43,6 +43,8 @@ pub struct Because {
     pub values: Named,
     /// Its compound operands, such as `pc[i]`, with their values.
     pub operands: Vec<(Span, Value)>,
+    /// Where the part is a call of a predicate: why that predicate's own formula is false.
+    pub within: Option<Box<Because>>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,5 +80,22 @@ impl From<Fault> for Stop {
 impl From<Cutoff> for Stop {
     fn from(cutoff: Cutoff) -> Self {
         Self::Cut(Box::new(cutoff))
+    }
+}
+
+pub type Outcome<T> = Result<T, Stop>;
+
+/// The stop for a value or a type past a limit of size.
+pub(super) fn too_large(what: impl std::fmt::Display) -> Stop {
+    Cutoff::Other(format!("{what} has more than {} elements, which is the limit", crate::model::MAX_ELEMENTS)).into()
+}
+
+/// A value as a message quotes it.
+pub fn brief(value: &Value) -> String {
+    const LONGEST: usize = 80;
+    let text = value.to_string();
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }

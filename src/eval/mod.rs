@@ -1,5 +1,178 @@
 //! The tree-walking evaluator: the definition of the language.
+//!
+//! Invariant: what it returns, prints and fails with depends on the model and the inputs alone. So any faster engine
+//! need only say where to look, and this one gives the answer.
 
+mod binding;
+mod branches;
+mod call;
+mod command;
+mod domain;
+mod explain;
+mod expression;
 mod fault;
+mod loops;
+pub mod operators;
+mod sample;
+mod system;
+mod terms;
 
-pub use fault::{Because, Call, Fault, Named, Round, Stop};
+use rustc_hash::FxHashMap;
+
+pub use fault::{Because, Call, Fault, Named, Outcome, Round, Stop, brief};
+pub use system::{ActionStop, Transition};
+
+use crate::control::{Control, Cutoff};
+use crate::model::{FamilyId, Formula, Frame, Local, Model, Reached, Value};
+
+/// Which candidates a `choose` follows, and which orders a `for B do`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choices {
+    First,
+    Every,
+}
+
+impl Choices {
+    pub fn every_if(every: bool) -> Self {
+        if every { Self::Every } else { Self::First }
+    }
+}
+
+pub struct Evaluator<'m> {
+    model: &'m Model,
+    choices: Choices,
+    control: Control,
+    reached: Option<&'m Reached>,
+    /// The variables of all frames under way.
+    slots: Vec<Value>,
+    trail: branches::Trail,
+    calls: call::Calls,
+    terms: FxHashMap<FamilyId, terms::Table>,
+    output: Vec<String>,
+    traces: u64,
+    /// Whether faults get their `because` and `round`, which slows loops.
+    explains: bool,
+    ticks: u32,
+    stack_segments: u32,
+}
+
+/// The frame that an expression's [`Local`]s refer to.
+#[derive(Clone, Copy)]
+struct Scope<'f> {
+    frame: &'f Frame,
+    base: usize,
+}
+
+/// Runs `work` with so much stack that the evaluator seldom has to get more.
+pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(16 << 20, 64 << 20, work)
+}
+
+impl<'m> Evaluator<'m> {
+    pub fn new(model: &'m Model, choices: Choices, control: &Control) -> Self {
+        Self {
+            model,
+            choices,
+            control: control.clone(),
+            reached: None,
+            slots: Vec::new(),
+            trail: branches::Trail::default(),
+            calls: call::Calls::default(),
+            terms: FxHashMap::default(),
+            output: Vec::new(),
+            traces: 0,
+            explains: true,
+            ticks: 0,
+            stack_segments: 0,
+        }
+    }
+
+    pub fn recording(self, reached: &'m Reached) -> Self {
+        Self { reached: Some(reached), ..self }
+    }
+
+    /// For work in bulk: faults say what and where, but not why.
+    pub fn terse(self) -> Self {
+        Self { explains: false, ..self }
+    }
+
+    /// The lines printed since this was last called.
+    pub fn take_output(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// How many `printtrace`s were reached since this was last called.
+    pub fn take_traces(&mut self) -> u64 {
+        std::mem::take(&mut self.traces)
+    }
+
+    /// The formula's value when every `choose` takes its first candidate.
+    pub fn value(&mut self, formula: &Formula, inputs: &[Value]) -> Outcome<Value> {
+        let choices = std::mem::replace(&mut self.choices, Choices::First);
+        let value = self.in_frame(&formula.frame, inputs, |this, at| this.eval(&formula.body, at));
+        self.choices = choices;
+        value
+    }
+
+    /// The value of each branch, in order.
+    pub fn values(&mut self, formula: &Formula, inputs: &[Value]) -> Outcome<Vec<Value>> {
+        self.in_frame(&formula.frame, inputs, |this, at| this.outcomes(&formula.body, at))
+    }
+
+    /// Whether no outcome of a Boolean formula is false.
+    pub fn holds(&mut self, formula: &Formula, inputs: &[Value]) -> Outcome<bool> {
+        self.in_frame(&formula.frame, inputs, |this, at| Ok(this.truths(&formula.body, at)?.all))
+    }
+
+    /// The smallest false part of a formula that does not hold.
+    pub fn why_false(&mut self, formula: &Formula, inputs: &[Value]) -> Option<Because> {
+        self.in_frame(&formula.frame, inputs, |this, at| this.explain_false(&formula.body, at))
+    }
+
+    fn in_frame<T>(&mut self, frame: &Frame, inputs: &[Value], work: impl FnOnce(&mut Self, Scope) -> T) -> T {
+        let base = self.slots.len();
+        self.slots.extend_from_slice(inputs);
+        self.slots.resize(base + frame.len(), Value::Bool(false));
+        let result = work(self, Scope { frame, base });
+        self.slots.truncate(base);
+        result
+    }
+
+    fn get(&self, local: Local, at: Scope) -> &Value {
+        &self.slots[at.base + local.index()]
+    }
+
+    fn set(&mut self, local: Local, value: Value, at: Scope) {
+        self.slots[at.base + local.index()] = value;
+    }
+
+    fn named(&self, locals: impl IntoIterator<Item = Local>, at: Scope) -> Named {
+        locals.into_iter().map(|local| (at.frame[local.index()].name.clone(), self.get(local, at).clone())).collect()
+    }
+
+    /// Every loop and call passes here, so that all work can be cut off.
+    fn tick(&mut self) -> Outcome<()> {
+        self.ticks = self.ticks.wrapping_add(1);
+        if !self.ticks.is_multiple_of(1024) {
+            return Ok(());
+        }
+        self.control.cutoff().map_or(Ok(()), |cutoff| Err(cutoff.into()))
+    }
+
+    #[inline(always)]
+    fn with_room<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        const RED_ZONE: usize = 1 << 20;
+        const SEGMENT: usize = 32 << 20;
+        const MOST_SEGMENTS: u32 = 64;
+        if stacker::remaining_stack().is_some_and(|room| room > RED_ZONE) {
+            return work(self);
+        }
+        if self.stack_segments == MOST_SEGMENTS {
+            return Err(Cutoff::Memory.into());
+        }
+        self.stack_segments += 1;
+        let result = stacker::grow(SEGMENT, || work(self));
+        self.stack_segments -= 1;
+        result
+    }
+}

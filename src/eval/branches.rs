@@ -1,0 +1,158 @@
+//! Following every choice, by running the same code again for each branch.
+//!
+//! The trail holds the choices of the last run. The next run repeats all but the last, in silence, and advances that
+//! one. So branches come depth first, each `print` happens once, and no recursion grows with their number.
+
+use super::binding::Cursor;
+use super::{Choices, Evaluator, Outcome, Scope, Stop};
+use crate::model::{Binding, Domain, Expr, Node, Value};
+
+#[derive(Default)]
+pub(super) struct Trail {
+    points: Vec<Point>,
+    /// The point that this run meets next.
+    next: usize,
+    /// What happens here has been seen before, or is not to be seen at all.
+    muted: bool,
+}
+
+enum Point {
+    Index { taken: usize, count: usize },
+    Candidate(Cursor),
+    Exhausted,
+}
+
+/// What the outcomes of a Boolean expression have in common. With no outcome, `all` is true and `any` false.
+#[derive(Clone, Copy)]
+pub(super) struct Truths {
+    pub all: bool,
+    pub any: bool,
+}
+
+impl Trail {
+    pub fn is_silent(&self) -> bool {
+        self.muted || self.next < self.points.len()
+    }
+
+    /// Prepares the next run, if there is a branch left to try.
+    fn backtrack(&mut self) -> bool {
+        let spent = |point: &mut Point| match point {
+            Point::Index { taken, count } => *taken + 1 == *count,
+            Point::Candidate(_) => false,
+            Point::Exhausted => true,
+        };
+        while self.points.pop_if(spent).is_some() {}
+        self.next = 0;
+        !self.points.is_empty()
+    }
+
+    /// One of `0..count`, each in a branch of its own.
+    pub fn pick(&mut self, count: usize) -> usize {
+        self.next += 1;
+        let is_last = self.next == self.points.len();
+        match self.points.get_mut(self.next - 1) {
+            Some(Point::Index { taken, .. }) => {
+                *taken += usize::from(is_last);
+                *taken
+            }
+            Some(_) => unreachable!("a run repeats the one before it"),
+            None => {
+                self.points.push(Point::Index { taken: 0, count });
+                0
+            }
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    /// Runs `branch` to the end of every branch, or until one fails.
+    pub(super) fn each_branch(&mut self, mut branch: impl FnMut(&mut Self) -> Outcome<()>) -> Outcome<()> {
+        if self.choices == Choices::First {
+            return branch(self);
+        }
+        let inner = Trail { muted: self.trail.is_silent(), ..Trail::default() };
+        let outer = std::mem::replace(&mut self.trail, inner);
+        let result = loop {
+            match self.tick().and_then(|()| branch(self)) {
+                Ok(()) | Err(Stop::NoOutcome) if self.trail.backtrack() => {}
+                Ok(()) | Err(Stop::NoOutcome) => break Ok(()),
+                Err(stop) => break Err(stop),
+            }
+        };
+        self.trail = outer;
+        result
+    }
+
+    /// Runs `work` without printing. It must keep its choices to itself.
+    pub(super) fn muted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.trail, Trail { muted: true, ..Trail::default() });
+        let result = work(self);
+        self.trail = outer;
+        result
+    }
+
+    pub(super) fn outcomes(&mut self, expr: &Expr, at: Scope) -> Outcome<Vec<Value>> {
+        let mut values = Vec::new();
+        self.each_branch(|this| this.eval(expr, at).map(|value| values.push(value)))?;
+        Ok(values)
+    }
+
+    /// Follows all branches even once the answer is known, so that no failure in a later one is missed.
+    pub(super) fn truths(&mut self, expr: &Expr, at: Scope) -> Outcome<Truths> {
+        let mut truths = Truths { all: true, any: false };
+        self.each_branch(|this| {
+            let truth = this.test(expr, at)?;
+            truths = Truths { all: truths.all && truth, any: truths.any || truth };
+            Ok(())
+        })?;
+        Ok(truths)
+    }
+
+    /// Binds this branch's candidate, and returns false if the binding has none at all.
+    pub(super) fn choose(&mut self, binding: &Binding, at: Scope) -> Outcome<bool> {
+        if self.choices == Choices::First {
+            return self.advance(&mut Cursor::default(), binding, at);
+        }
+        if self.branches_in_domains(binding) {
+            // Their choices belong on the trail before this one, so all candidates are found first.
+            let candidates = self.candidates(binding, at)?;
+            if !candidates.is_empty() {
+                let taken = self.trail.pick(candidates.len());
+                self.bind(binding, &candidates[taken], at);
+            }
+            return Ok(!candidates.is_empty());
+        }
+        self.choose_lazily(binding, at)
+    }
+
+    pub(super) fn branches_in_domains(&self, binding: &Binding) -> bool {
+        let chooses =
+            |domain: &Domain| matches!(domain, Domain::Set(set) if self.model.effects_of(Node::Expr(set)).chooses);
+        self.choices == Choices::Every && binding.variables.iter().any(|(_, domain)| chooses(domain))
+    }
+
+    fn choose_lazily(&mut self, binding: &Binding, at: Scope) -> Outcome<bool> {
+        let place = self.trail.next;
+        let is_new = place == self.trail.points.len();
+        let mut cursor = Cursor::default();
+        if !is_new {
+            if let Point::Candidate(earlier) = &self.trail.points[place] {
+                for ((local, _), value) in binding.variables.iter().zip(earlier.current()) {
+                    self.slots[at.base + local.index()] = value.clone();
+                }
+            }
+            if place + 1 < self.trail.points.len() {
+                self.trail.next += 1;
+                return Ok(matches!(self.trail.points[place], Point::Candidate(_)));
+            }
+            let Some(Point::Candidate(earlier)) = self.trail.points.pop() else {
+                unreachable!("a run repeats the one before it")
+            };
+            cursor = earlier;
+        }
+        let found = self.advance(&mut cursor, binding, at)?;
+        self.trail.points.push(if found { Point::Candidate(cursor) } else { Point::Exhausted });
+        self.trail.next += 1;
+        if found || is_new { Ok(found) } else { Err(Stop::NoOutcome) }
+    }
+}

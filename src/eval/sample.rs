@@ -1,0 +1,83 @@
+//! Random values of a type, however large it is. Every value of a small type can come up.
+
+use super::terms::{Ceiling, height_under};
+use super::{Evaluator, Outcome};
+use crate::control::Cutoff;
+use crate::model::{TermType, Type, TypeKind, Value};
+
+/// Types up to this size are drawn from by position, which is uniform.
+const SMALL: u128 = 1 << 12;
+const MOST_REJECTIONS: usize = 1 << 20;
+/// Past this many constructors in one value, only the lowest terms are added.
+const MOST_CONSTRUCTORS: u32 = 200;
+
+struct Dice<'r> {
+    roll: &'r mut dyn FnMut() -> u64,
+    constructors: u32,
+}
+
+impl Dice<'_> {
+    fn below(&mut self, bound: u128) -> u64 {
+        ((u128::from((self.roll)()) * bound) >> 64) as u64
+    }
+}
+
+impl Evaluator<'_> {
+    pub fn random(&mut self, ty: &Type, roll: &mut dyn FnMut() -> u64) -> Outcome<Value> {
+        self.draw(ty, None, &mut Dice { roll, constructors: 0 })
+    }
+
+    fn draw(&mut self, ty: &Type, ceiling: Option<Ceiling>, dice: &mut Dice) -> Outcome<Value> {
+        self.tick()?;
+        let parts = match ty.kind() {
+            TypeKind::Bool | TypeKind::Int { .. } => {
+                let size = self.size(ty)?;
+                return self.nth(ty, dice.below(size));
+            }
+            TypeKind::Set(element) => return self.draw_set(element, ceiling, dice),
+            TypeKind::Term(term) => return self.draw_term(*term, ceiling, dice),
+            TypeKind::Subtype { base, condition } => {
+                for _ in 0..MOST_REJECTIONS {
+                    let value = self.draw(base, ceiling, dice)?;
+                    if self.meets(condition, &value)? {
+                        return Ok(value);
+                    }
+                }
+                return Err(Cutoff::Other(format!("values of `{ty}` are too rare to be drawn at random")).into());
+            }
+            TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. } => {
+                parts.iter().map(|part| self.draw(part, ceiling, dice)).collect::<Outcome<_>>()?
+            }
+            TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => {
+                (0..self.length_of(ty)?).map(|_| self.draw(element, ceiling, dice)).collect::<Outcome<_>>()?
+            }
+        };
+        self.assemble(ty, parts)
+    }
+
+    fn draw_set(&mut self, element: &Type, ceiling: Option<Ceiling>, dice: &mut Dice) -> Outcome<Value> {
+        // Twice as many draws as there are elements reach sparse and dense sets alike.
+        let universe = self.size_under(element.base(), ceiling)?;
+        let draws = dice.below(if universe <= SMALL { 2 * universe + 1 } else { 32 });
+        (0..draws).map(|_| self.draw(element, ceiling, dice)).collect::<Outcome<_>>().map(Value::Set)
+    }
+
+    fn draw_term(&mut self, term: TermType, ceiling: Option<Ceiling>, dice: &mut Dice) -> Outcome<Value> {
+        let size = self.count_terms(term, ceiling)?;
+        dice.constructors += 1;
+        if size <= SMALL || dice.constructors > MOST_CONSTRUCTORS {
+            return self.nth_term(term, if size <= SMALL { dice.below(size) } else { 0 });
+        }
+        let height = height_under(term, ceiling);
+        // A constructor's weight is the logarithm of its share, or only the tallest terms would ever come up.
+        let mut tickets = Vec::new();
+        for (position, constructor) in self.model.constructors(term).iter().enumerate() {
+            let weight = self.count_built(term, position, height)?.checked_ilog2().map_or(0, |bits| bits.min(8) + 1);
+            tickets.extend(std::iter::repeat_n(constructor, weight as usize));
+        }
+        let constructor = tickets[dice.below(tickets.len() as u128) as usize];
+        let lower = Some(Ceiling { family: term.family, height: height.saturating_sub(1) });
+        let arguments = constructor.arguments.iter().map(|ty| self.draw(ty, lower, dice)).collect::<Outcome<_>>()?;
+        Ok(Value::term(constructor.tag.clone(), arguments))
+    }
+}
