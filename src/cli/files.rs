@@ -14,7 +14,7 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// The text of a file, or of standard input for `-`.
 pub fn load(path: &Path) -> Result<Source, Refusal> {
     let bytes = read(path).map_err(|error| unreadable(path, &error))?;
-    let name = if is_standard_input(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    let name = if is_standard_input(path) { source::STANDARD_INPUT.into() } else { path.to_string_lossy() };
     Ok(source::decode(&name, &bytes)?)
 }
 

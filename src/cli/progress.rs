@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::control::Progress;
-use crate::report::text::{bytes, count, duration, harmless};
+use crate::report::text::harmless;
+use crate::report::words::{bytes, count, duration};
 
 const QUIET_START: Duration = Duration::from_millis(400);
 const REFRESH: Duration = Duration::from_millis(100);

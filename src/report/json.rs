@@ -174,7 +174,7 @@ fn cutoff(cutoff: &Cutoff) -> Json {
         Cutoff::Memory => "memory",
         Cutoff::Other(_) => "other",
     };
-    json!({"kind": kind, "message": super::text::cutoff(cutoff)})
+    json!({"kind": kind, "message": super::words::cutoff(cutoff)})
 }
 
 fn failure(source: &Source, failure: &Failure) -> Json {

@@ -2,5 +2,9 @@
 //!
 //! Invariants: everything here returns data and prints nothing, and a user's text stays text in every format.
 
+mod changes;
+mod explanation;
 pub mod json;
 pub mod text;
+mod values;
+pub mod words;

@@ -10,4 +10,4 @@ pub use atomic::{ensure_writable, write_atomically};
 pub use code::Code;
 pub use decode::{MAX_FILE_BYTES, Undecodable, decode};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity, has_errors, nearest};
-pub use text::{Piece, Position, Source, Span};
+pub use text::{Piece, Position, STANDARD_INPUT, Source, Span};

@@ -4,6 +4,9 @@
 
 use std::ops::Range;
 
+/// The name of a file that was read from standard input.
+pub const STANDARD_INPUT: &str = "<stdin>";
+
 /// A range of bytes in a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {

@@ -1,1 +1,4 @@
 //! Tests that drive the built binary. They share one executable, which keeps linking short.
+
+mod cases;
+mod support;

@@ -1,0 +1,150 @@
+//! One run: what each check printed or found, and then a line for each.
+
+use super::failure::failed_check;
+use super::layout::{Table, wrap};
+use super::snippet::place;
+use super::style::{Style, Tone, harmless};
+use super::trace::trace;
+use crate::check::{Check, Run, Status, Verdict};
+use crate::report::words::{self, count, counted, with_constants};
+use crate::source::{Source, Span};
+
+const MOST_OUTPUT_LINES: usize = 100;
+const MOST_PRINTTRACES: usize = 3;
+const MOST_SKIPPED_NAMES: usize = 12;
+const MOST_NEVER_RAN: usize = 50;
+
+/// Paragraphs, some of them empty.
+pub fn run(source: &Source, run: &Run, style: Style) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    for check in &run.checks {
+        paragraphs.extend([printed(check, style), printtraces(check, &run.constants, style)]);
+        paragraphs.extend([found(check, &run.constants, style), failure(source, check, &run.constants, style)]);
+    }
+    paragraphs.extend(run.never_ran.as_ref().map(|spans| coverage(source, spans, style)));
+    paragraphs.push(summary(run, style));
+    paragraphs
+}
+
+/// A sign and a word.
+pub fn status_label(status: Status, style: Style) -> String {
+    let sign = match status {
+        Status::Holds => '✓',
+        Status::Fails | Status::Error => '✗',
+        Status::Incomplete => '?',
+        Status::Skipped | Status::Excluded => '-',
+    };
+    style.paint(status.into(), format!("{sign} {}", status.name()))
+}
+
+fn summary(run: &Run, style: Style) -> String {
+    let mut table = Table::new(2);
+    let ran = || run.checks.iter().filter(|check| check.status() != Status::Skipped);
+    for check in ran() {
+        let time = style.paint(Tone::Faint, format!("[{}]", words::duration(check.seconds)));
+        let findings = format!("{}  {time}", harmless(&words::findings(check)));
+        table.push([status_label(check.status(), style), style.paint(Tone::Strong, harmless(&check.name)), findings]);
+    }
+    for (row, line) in skipped(run, style).into_iter().enumerate() {
+        let label = if row == 0 { status_label(Status::Skipped, style) } else { String::new() };
+        table.push([label, style.paint(Tone::Faint, line)]);
+    }
+    table.render() + &fallbacks(ran(), style)
+}
+
+fn skipped(run: &Run, style: Style) -> Vec<String> {
+    let skipped = run.checks.iter().filter(|check| check.status() == Status::Skipped);
+    let mut names: Vec<_> = skipped.map(|check| harmless(&check.name).into_owned()).collect();
+    if names.len() > MOST_SKIPPED_NAMES && !style.full {
+        let rest = names.drain(MOST_SKIPPED_NAMES..).count();
+        names.push(format!("and {} more", count(rest as u64)));
+    }
+    if let Some(last) = names.last_mut() {
+        last.push_str(" (no `ensures`; --all checks them)");
+    }
+    wrap(names, ", ", style.width.saturating_sub(14))
+}
+
+/// A note for each check that did not run on the engine asked for.
+pub fn fallbacks<'a>(checks: impl Iterator<Item = &'a Check>, style: Style) -> String {
+    let mut notes = Vec::new();
+    for (check, why) in checks.filter_map(|check| Some((check, check.stats.fallback.as_ref()?))) {
+        let note = format!("{} ran on the slower tree evaluator: {why}", check.name);
+        let note = format!("{}: {}\n", style.paint(Tone::Remark, "note"), harmless(&note));
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    notes.concat()
+}
+
+fn printed(check: &Check, style: Style) -> String {
+    if check.output.is_empty() {
+        return String::new();
+    }
+    let lines: String = output(&check.output, style).lines().map(|line| format!("  {line}\n")).collect();
+    format!("{} prints:\n{lines}", style.paint(Tone::Strong, harmless(&check.name)))
+}
+
+/// What `print` wrote.
+pub fn output(output: &[String], style: Style) -> String {
+    let mut lines: Vec<_> = output.iter().flat_map(|entry| entry.split('\n')).map(harmless).collect();
+    if lines.len() > MOST_OUTPUT_LINES && !style.full {
+        let gap = MOST_OUTPUT_LINES / 2..lines.len() - MOST_OUTPUT_LINES / 2;
+        let note = format!("… {}; --full shows them", counted(gap.len() as u64, "more line"));
+        lines.splice(gap, [style.paint(Tone::Faint, note).into()]);
+    }
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+pub fn printtraces(check: &Check, constants: &[(String, i64)], style: Style) -> String {
+    let shown = match check.traces.len() {
+        all if style.full || all <= MOST_PRINTTRACES => all,
+        _ => 1,
+    };
+    let name = style.paint(Tone::Strong, harmless(&check.name));
+    let paragraphs = check.traces[..shown].iter().zip(1..).map(|(way, number)| {
+        let which =
+            if check.printtraces > 1 { format!(" ({number} of {})", count(check.printtraces)) } else { String::new() };
+        let (constants, steps) = (with_constants(constants), counted(way.length() as u64, "step"));
+        format!("{name} reaches a printtrace{constants} after {steps}{which}:\n{}", trace(check, way, style))
+    });
+    let mut text = paragraphs.collect::<Vec<_>>().join("\n");
+    if shown < check.traces.len() {
+        let rest = counted(check.printtraces - shown as u64, "more printtrace");
+        text += &format!("  {}\n", style.paint(Tone::Faint, format!("… {rest}; --full shows up to 100")));
+    }
+    text
+}
+
+pub fn found(check: &Check, constants: &[(String, i64)], style: Style) -> String {
+    let Some(way) = &check.found else { return String::new() };
+    let name = style.paint(Tone::Strong, harmless(&check.name));
+    let (constants, steps) = (with_constants(constants), counted(way.length() as u64, "step"));
+    format!("{name} reaches the state to find{constants} after {steps}, and no sooner:\n{}", trace(check, way, style))
+}
+
+pub fn failure(source: &Source, check: &Check, constants: &[(String, i64)], style: Style) -> String {
+    match &check.verdict {
+        Verdict::Fails(failure) => failed_check(source, check, constants, failure, style),
+        _ => String::new(),
+    }
+}
+
+pub fn coverage(source: &Source, never_ran: &[Span], style: Style) -> String {
+    if never_ran.is_empty() {
+        return "Every command and branch ran.\n".to_owned();
+    }
+    let shown = if style.full { never_ran.len() } else { never_ran.len().min(MOST_NEVER_RAN) };
+    let mut table = Table::new(2);
+    for &span in &never_ran[..shown] {
+        let words = source.text(span).split_whitespace();
+        let lines = wrap(words.map(harmless), " ", 60);
+        let start = lines.first().cloned().unwrap_or_default() + if lines.len() > 1 { " …" } else { "" };
+        table.push([format!("  {}", place(source, span)), start]);
+    }
+    if shown < never_ran.len() {
+        table.push([format!("  … and {} more; --full shows them", count((never_ran.len() - shown) as u64))]);
+    }
+    format!("{}\n{}", style.paint(Tone::Doubtful, "These commands and branches never ran:"), table.render())
+}

@@ -1,0 +1,65 @@
+//! A failure: the place in the source, the values there, the way to it, and what to try next.
+
+use super::layout::{Table, wrap};
+use super::snippet::snippet;
+use super::style::{Style, Tone, harmless};
+use super::trace::trace;
+use crate::check::{Check, Failure};
+use crate::report::explanation::{self, Detail};
+use crate::report::values::Notation;
+use crate::report::words::with_constants;
+use crate::source::Source;
+
+const CAPTION_WIDTH: usize = 10;
+
+/// The failure of an evaluation, or another that has no trace.
+pub fn failure(source: &Source, failure: &Failure, style: Style) -> String {
+    let title = format!("fails[{}]", failure.fault.kind.name());
+    cause(source, &title, failure, style) + &advice(source, failure, style)
+}
+
+pub fn failed_check(
+    source: &Source,
+    check: &Check,
+    constants: &[(String, i64)],
+    failure: &Failure,
+    style: Style,
+) -> String {
+    let title = format!("{} fails{}", harmless(&check.name), with_constants(constants));
+    let way = failure.trace.as_ref().filter(|way| !way.steps.is_empty()).map(|way| {
+        let caption = match (way.loop_start, &failure.action) {
+            (Some(_), _) => "An endless run that breaks it:",
+            (None, Some(_)) => "A shortest run to the state in which that action starts:",
+            (None, None) => "A shortest run that leads there:",
+        };
+        format!("\n  {caption}\n{}", trace(check, way, style))
+    });
+    cause(source, &title, failure, style) + &way.unwrap_or_default() + &advice(source, failure, style)
+}
+
+fn cause(source: &Source, title: &str, failure: &Failure, style: Style) -> String {
+    let notation = Notation::new(style.full);
+    let headline = style.paint(Tone::Strong, harmless(&explanation::headline(failure)));
+    let place = snippet(source, &explanation::labels(source, &failure.fault, notation), Tone::Bad, style);
+    let details = captioned(explanation::details(source, failure, notation), style);
+    format!("{}: {headline}\n{place}{details}", style.paint(Tone::Bad, title))
+}
+
+fn advice(source: &Source, failure: &Failure, style: Style) -> String {
+    let hints = failure.hints.iter().map(|hint| ("help", hint.clone()));
+    let rerun = explanation::reproduction(source, failure).map(|command| ("rerun", command));
+    let line =
+        |(caption, text): (&str, String)| format!("  {}: {}\n", style.paint(Tone::Remark, caption), harmless(&text));
+    hints.chain(rerun).map(line).collect()
+}
+
+fn captioned(details: Vec<Detail>, style: Style) -> String {
+    let mut table = Table::new(2);
+    for (caption, items) in details {
+        let lines = wrap(items.iter().map(|item| harmless(item)), ", ", style.width.saturating_sub(CAPTION_WIDTH));
+        for (row, line) in lines.into_iter().enumerate() {
+            table.push([format!("  {}", style.paint(Tone::Faint, if row == 0 { caption } else { "" })), line]);
+        }
+    }
+    table.render()
+}

@@ -1,0 +1,224 @@
+//! Several runs as one table, with the places where a result changes marked and put into words.
+
+use rustc_hash::FxHashSet;
+
+use super::check::{self, status_label};
+use super::layout::{Table, fits, pad_left, width, wrap};
+use super::style::{Style, Tone, harmless};
+use crate::check::{Check, Counts, Run, Status, Verdict};
+use crate::model::FailureKind;
+use crate::report::words::{self, counted};
+use crate::source::{Source, Span};
+
+/// Of more runs, only those next to a change have a row.
+const MOST_ROWS: usize = 40;
+
+/// Paragraphs, some of them empty.
+pub fn sweep(source: &Source, runs: &[Run], style: Style) -> Vec<String> {
+    let sweep = Sweep::new(runs, style);
+    let series = series(runs);
+    let mut paragraphs: Vec<String> = series.iter().flat_map(|each| sweep.details(source, each)).collect();
+    paragraphs.extend(never_ran(runs).map(|spans| check::coverage(source, &spans, style)));
+    paragraphs.push(sweep.tables(&series));
+    let sentences: String = series.iter().flat_map(|each| sweep.turning_points(each)).collect();
+    paragraphs.push(sentences + &check::fallbacks(runs.iter().flat_map(|run| &run.checks), style));
+    paragraphs
+}
+
+/// One check through all runs. It has no result in a run that was rejected.
+struct Series<'a> {
+    name: &'a str,
+    results: Vec<Option<&'a Check>>,
+}
+
+fn series(runs: &[Run]) -> Vec<Series<'_>> {
+    let checks = runs.iter().map(|run| &run.checks).max_by_key(|checks| checks.len()).into_iter().flatten();
+    let all = checks.enumerate().map(|(position, check)| Series {
+        name: &check.name,
+        results: runs.iter().map(|run| run.checks.get(position).filter(|same| same.span == check.span)).collect(),
+    });
+    all.filter(|series| series.checks().any(|(_, check)| check.status() != Status::Skipped)).collect()
+}
+
+/// What must differ for a result to count as changed.
+fn signature(check: &Check) -> (Status, Option<FailureKind>, bool) {
+    let kind = if let Verdict::Fails(failure) = &check.verdict { Some(failure.fault.kind) } else { None };
+    (check.status(), kind, check.printtraces > 0)
+}
+
+impl<'a> Series<'a> {
+    /// With the number of each one's run.
+    fn checks(&self) -> impl Iterator<Item = (usize, &'a Check)> {
+        self.results.iter().enumerate().filter_map(|(run, check)| Some((run, (*check)?)))
+    }
+
+    fn first(&self, wanted: impl Fn(&Check) -> bool) -> Option<(usize, &'a Check)> {
+        self.checks().find(|(_, check)| wanted(check))
+    }
+
+    /// As [`Self::first`], unless every result is one that is wanted.
+    fn first_change_to(&self, wanted: impl Fn(&Check) -> bool) -> Option<(usize, &'a Check)> {
+        self.first(|check| !wanted(check)).and(self.first(wanted))
+    }
+
+    fn changes_at(&self, run: usize) -> bool {
+        let before = || self.results[..run].iter().rev().flatten().next();
+        self.results[run].is_some_and(|now| before().is_some_and(|before| signature(before) != signature(now)))
+    }
+
+    fn always_plainly_holds(&self) -> bool {
+        self.checks().all(|(_, check)| check.status() == Status::Holds && words::sightings(check).next().is_none())
+    }
+}
+
+/// What ran in none of the runs.
+fn never_ran(runs: &[Run]) -> Option<Vec<Span>> {
+    runs.iter().filter_map(|run| run.never_ran.clone()).reduce(|mut common, next| {
+        let next: FxHashSet<Span> = next.into_iter().collect();
+        common.retain(|span| next.contains(span));
+        common
+    })
+}
+
+struct Sweep<'a> {
+    runs: &'a [Run],
+    style: Style,
+    /// The constants that take several values.
+    varying: Vec<&'a str>,
+}
+
+impl<'a> Sweep<'a> {
+    fn new(runs: &'a [Run], style: Style) -> Self {
+        let constants = runs[0].constants.iter();
+        let varying = constants.filter(|constant| runs.iter().any(|run| !run.constants.contains(constant)));
+        Self { runs, style, varying: varying.map(|(name, _)| name.as_str()).collect() }
+    }
+
+    fn setting(&self, run: usize) -> Vec<(String, i64)> {
+        self.runs[run].constants.iter().filter(|(name, _)| self.varying.contains(&name.as_str())).cloned().collect()
+    }
+
+    /// The first of each thing worth seeing in full.
+    fn details(&self, source: &Source, series: &Series) -> Vec<String> {
+        let constants = |run: usize| &self.runs[run].constants;
+        let reached = series.first_change_to(|check| check.printtraces > 0);
+        let found = series.first(|check| check.found.is_some());
+        let failed = series.first(|check| check.status() == Status::Fails);
+        let reached = reached.map(|(run, check)| check::printtraces(check, constants(run), self.style));
+        let found = found.map(|(run, check)| check::found(check, constants(run), self.style));
+        let failed = failed.map(|(run, check)| check::failure(source, check, constants(run), self.style));
+        [reached, found, failed].into_iter().flatten().collect()
+    }
+
+    /// One table, if need be without the checks that always hold; or else as few as fit the terminal.
+    fn tables(&self, series: &[Series]) -> String {
+        let all: Vec<_> = series.iter().collect();
+        let whole = self.table(&all);
+        if all.len() <= 1 || self.fits(&all) {
+            return whole;
+        }
+        let (plain, telling): (Vec<_>, Vec<_>) = all.into_iter().partition(|each| each.always_plainly_holds());
+        let mut groups: Vec<Vec<&Series>> = vec![Vec::new()];
+        for each in telling {
+            match groups.last_mut() {
+                Some(group) if group.is_empty() || self.fits(&[group.as_slice(), &[each]].concat()) => group.push(each),
+                _ => groups.push(vec![each]),
+            }
+        }
+        let mut text = groups.iter().map(|group| self.table(group)).collect::<Vec<_>>().join("\n");
+        if !plain.is_empty() {
+            let names = wrap(plain.iter().map(|each| harmless(each.name)), ", ", self.style.width.saturating_sub(24));
+            text += &format!("\n{} in every run: {}\n", status_label(Status::Holds, self.style), names.join("\n  "));
+        }
+        text
+    }
+
+    /// The reason for a rejected run is no column, and does not count.
+    fn fits(&self, group: &[&Series]) -> bool {
+        let checked = (0..self.runs.len()).filter(|&run| self.runs[run].rejected.is_none());
+        fits(&self.rows(group, checked), self.style.width)
+    }
+
+    fn table(&self, group: &[&Series]) -> String {
+        let changes_at = |run: usize| {
+            run == 0
+                || run == self.runs.len()
+                || self.runs[run].status() != self.runs[run - 1].status()
+                || group.iter().any(|each| each.changes_at(run))
+        };
+        let all = self.style.full || self.runs.len() <= MOST_ROWS;
+        self.rows(group, (0..self.runs.len()).filter(|&run| all || changes_at(run) || changes_at(run + 1)))
+    }
+
+    fn rows(&self, group: &[&Series], shown: impl Iterator<Item = usize>) -> String {
+        let mut table = Table::new(2);
+        let strong = |text: &str| self.style.paint(Tone::Strong, harmless(text));
+        let values =
+            self.runs.iter().flat_map(|run| &run.constants).filter(|(name, _)| self.varying.contains(&name.as_str()));
+        let digits = values.map(|(_, value)| width(&value.to_string())).max().unwrap_or(0);
+        let names = self.varying.iter().map(|name| pad_left(&strong(name), digits));
+        table.push(names.chain(group.iter().map(|each| format!(" {}", strong(each.name)))));
+        let mut next = 0;
+        for run in shown {
+            if run > next {
+                table.push([self.style.paint(Tone::Faint, format!("… {} alike", counted((run - next) as u64, "run")))]);
+            }
+            next = run + 1;
+            let setting = self.setting(run).into_iter().map(|(_, value)| pad_left(&value.to_string(), digits));
+            table.push(setting.chain(self.cells(group, run)));
+        }
+        table.render()
+    }
+
+    fn cells(&self, group: &[&Series], run: usize) -> Vec<String> {
+        let label = |status| format!(" {}", status_label(status, self.style));
+        if let Some((status, reason)) = &self.runs[run].rejected {
+            return vec![format!("{}  {}", label(*status), harmless(reason))];
+        }
+        if group.is_empty() {
+            return vec![label(self.runs[run].status())];
+        }
+        let cell = |series: &&Series| {
+            let Some(check) = series.results[run] else { return String::new() };
+            let mark = series.changes_at(run).then(|| format!(" {}", self.style.paint(Tone::Remark, "◀")));
+            format!("{}  {}{}", label(check.status()), brief(check), mark.unwrap_or_default())
+        };
+        group.iter().map(cell).collect()
+    }
+
+    fn turning_points(&self, series: &Series) -> Vec<String> {
+        let has = |status| move |check: &Check| check.status() == status;
+        let starts_well = series.checks().next().is_some_and(|(_, check)| check.status() == Status::Holds);
+        let events = [
+            ("first reaches a printtrace", series.first_change_to(|check| check.printtraces > 0)),
+            ("first holds", series.first_change_to(has(Status::Holds)).filter(|_| !starts_well)),
+            ("first fails", series.first_change_to(has(Status::Fails))),
+            ("is first incomplete", series.first(has(Status::Incomplete))),
+        ];
+        let sentence = |(event, first): (&str, Option<(usize, &Check)>)| {
+            let (run, check) = first?;
+            let place = self.style.paint(Tone::Strong, words::constants(&self.setting(run)));
+            let why = if let Verdict::Incomplete(why) = &check.verdict {
+                format!(": {}", words::cutoff(why))
+            } else {
+                String::new()
+            };
+            Some(format!("{} {event} at {place}{}.\n", harmless(series.name), harmless(&why)))
+        };
+        events.into_iter().filter_map(sentence).collect()
+    }
+}
+
+fn brief(check: &Check) -> String {
+    let size = match (&check.verdict, &check.counts) {
+        (Verdict::Fails(failure), _) => {
+            let trace = failure.trace.as_ref().filter(|trace| trace.length() > 0);
+            let steps = trace.map(|trace| format!(", {}", counted(trace.length() as u64, "step")));
+            return format!("{}{}", failure.fault.kind.name(), steps.unwrap_or_default());
+        }
+        (_, Counts::Search(counts)) => Some(counted(counts.states, "state")),
+        (_, Counts::Operation { checked, .. }) => Some(counted(*checked, "input")),
+        (_, Counts::None) => None,
+    };
+    size.into_iter().chain(words::sightings(check)).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,98 @@
+//! Numbers and stock phrases, as people read them.
+
+use crate::check::{Check, CheckKind, Counts, Verdict};
+use crate::control::Cutoff;
+
+/// With commas between thousands, or as a power of ten where the digits would say nothing.
+pub fn count(number: impl Into<u128>) -> String {
+    let number = number.into();
+    if number == u128::MAX {
+        return "more than 10^38".to_owned();
+    }
+    if number >= 10u128.pow(15) {
+        return format!("{:.1e}", number as f64).replace('e', "·10^");
+    }
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub fn duration(seconds: f64) -> String {
+    const DAY: f64 = 86_400.0;
+    match seconds {
+        ..0.001 => "<1 ms".to_owned(),
+        ..1.0 => format!("{:.0} ms", seconds * 1000.0),
+        ..100.0 => format!("{seconds:.1} s"),
+        ..6000.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
+        _ if seconds < 730.0 * DAY => format!("{:.0} days", seconds / DAY),
+        _ => format!("{} years", count((seconds / (365.25 * DAY)) as u128)),
+    }
+}
+
+pub fn bytes(bytes: u64) -> String {
+    indicatif::HumanBytes(bytes).to_string()
+}
+
+/// Why work ended early, as a clause.
+pub fn cutoff(cutoff: &Cutoff) -> &str {
+    match cutoff {
+        Cutoff::Interrupted => "it was interrupted",
+        Cutoff::Timeout => "the time ran out (--timeout)",
+        Cutoff::MaxStates => "there are more states than --max-states",
+        Cutoff::Memory => "it needs more memory than --memory",
+        Cutoff::Other(why) => why,
+    }
+}
+
+/// `1 state`, `2,000 states`.
+pub fn counted(number: impl Into<u128>, noun: &str) -> String {
+    let number = number.into();
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// `N = 2, L = 15`.
+pub fn constants(constants: &[(String, i64)]) -> String {
+    constants.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// ` with N = 2`, or nothing.
+pub fn with_constants(values: &[(String, i64)]) -> String {
+    if values.is_empty() { String::new() } else { format!(" with {}", constants(values)) }
+}
+
+/// What a check found, on one line, to follow its name and status.
+pub fn findings(check: &Check) -> String {
+    match (&check.verdict, work(check)) {
+        (Verdict::Fails(failure), _) => super::explanation::headline(failure),
+        (Verdict::Incomplete(why), work) if work.is_empty() => cutoff(why).to_owned(),
+        (Verdict::Incomplete(why), work) => format!("{}; so far {work}", cutoff(why)),
+        (Verdict::Holds | Verdict::Skipped, work) => work,
+    }
+}
+
+fn work(check: &Check) -> String {
+    let mut parts = match &check.counts {
+        Counts::None => Vec::new(),
+        &Counts::Operation { inputs, checked } if inputs == u128::from(checked) => vec![counted(inputs, "input")],
+        &Counts::Operation { inputs, checked } => {
+            let which = if matches!(check.verdict, Verdict::Holds) { " (the others break `requires`)" } else { "" };
+            vec![format!("{} of {}{which}", count(checked), counted(inputs, "input"))]
+        }
+        Counts::Search(counts) => {
+            let (states, transitions) = (counted(counts.states, "state"), counted(counts.transitions, "transition"));
+            let end = if check.kind == CheckKind::Game { "terminal state" } else { "deadlock" };
+            let ends = (counts.deadlocks > 0).then(|| counted(counts.deadlocks, end));
+            [states, transitions, format!("depth {}", count(counts.depth))].into_iter().chain(ends).collect()
+        }
+    };
+    parts.extend(sightings(check));
+    parts.join(", ")
+}
+
+/// The states that the user asked to hear of.
+pub fn sightings(check: &Check) -> impl Iterator<Item = String> {
+    let printtraces = (check.printtraces > 0).then(|| counted(check.printtraces, "printtrace"));
+    let found = check.found.as_ref().map(|trace| format!("found after {}", counted(trace.length() as u64, "step")));
+    printtraces.into_iter().chain(found)
+}
