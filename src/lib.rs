@@ -11,3 +11,4 @@ mod eval;
 mod model;
 
 pub use cli::run_command_line;
+mod packing;
