@@ -8,6 +8,7 @@ mod source;
 mod syntax;
 mod check;
 mod eval;
+mod game;
 mod model;
 
 pub use cli::run_command_line;

@@ -39,4 +39,22 @@ codes! {
 
     // Rulesheets
     NoGoal = "no-goal",
+    NeverWins = "never-wins",
+    NoRole = "no-role",
+    UnsafeRule = "unsafe-rule",
+    Unstratified = "unstratified",
+    GrowingRecursion = "growing-recursion",
+    MisplacedKeyword = "misplaced-keyword",
+    UnsupportedRule = "unsupported-rule",
+    PastedPage = "pasted-page",
+    RulesInComment = "rules-in-comment",
+    UndefinedRelation = "undefined-relation",
+    MixedArity = "mixed-arity",
+    HiddenFact = "hidden-fact",
+    OutsideBase = "outside-base",
+    FreeInNegation = "free-in-negation",
+    FullStop = "full-stop",
+    ReservedName = "reserved-name",
+    GameFault = "game-fault",
+    NoPureValue = "no-pure-value",
 }

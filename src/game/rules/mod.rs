@@ -1,0 +1,195 @@
+//! The one rule form that both dialects become, and that both engines read.
+//!
+//! Invariants: a body is a conjunction whose meaning is that of reading it left to right. Alternatives, nested
+//! negations, functions and Epilog's operations are all rules of relations that have no name in the text.
+
+mod builtin;
+mod classify;
+mod epilog;
+mod evaluate;
+mod formula;
+mod kif;
+mod lint;
+mod lower;
+mod pattern;
+mod plan;
+mod safety;
+mod strata;
+
+pub use builtin::Builtin;
+pub use lint::outside_base;
+pub use lower::{Query, ground_term, lower};
+pub use pattern::{Pattern, Signature, Variable};
+pub use plan::{Plan, Planner};
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::term::Term;
+use crate::source::Span;
+
+pub struct Rules {
+    pub relations: Vec<Relation>,
+    pub rules: Vec<Rule>,
+    pub calls: Calls,
+}
+
+/// The questions that playing a game asks. Each atom is ground but for its holes.
+pub struct Calls {
+    pub role: Call,
+    pub init: Call,
+    pub base: Call,
+    pub legal: Call,
+    pub terminal: Call,
+    /// Its first argument is a hole here; fill in the role before asking.
+    pub goal: Call,
+    pub control: Call,
+    pub update: Update,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub origin: Origin,
+    pub atom: Term,
+}
+
+/// How a move changes the state.
+#[derive(Clone, Copy)]
+pub enum Update {
+    /// The new state holds the argument of each answer. A move is seen as `does(role, move)`.
+    Replace { next: Call, does: Term },
+    /// The answers are the facts to add and to delete. A move is seen as itself.
+    Change { additions: Call, deletions: Call },
+}
+
+/// Where the answers to an atom come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    State,
+    Move,
+    Relation(usize),
+}
+
+/// The shortest-lived thing that some answers depend on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lifetime {
+    #[default]
+    Game,
+    State,
+    Move,
+}
+
+#[derive(Default)]
+pub struct Relation {
+    /// `None` for a relation that the rulesheet cannot name.
+    pub signature: Option<Signature>,
+    pub facts: Vec<Term>,
+    /// The facts by the position and value of an argument.
+    pub facts_by_argument: FxHashMap<(usize, Term), Vec<Term>>,
+    pub rules: Vec<usize>,
+    pub lifetime: Lifetime,
+    /// Its answers to any call are just those of its answers to the open call that fit.
+    pub is_pure: bool,
+    /// Its rules never see what a call has bound. Operations are such: their bindings come from the move.
+    pub ignores_call: bool,
+}
+
+pub struct Rule {
+    pub relation: usize,
+    pub head: Pattern,
+    pub body: Vec<Literal>,
+    /// The item that the rule came from.
+    pub span: Span,
+    /// The name of each variable, and where it first stands.
+    pub variables: Arc<[(Box<str>, Span)]>,
+    /// For each literal, the variables that must be bound before it. `None` if the order is part of the meaning.
+    pub needs: Option<Vec<Vec<Variable>>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub test: Test,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Test {
+    Holds(Atom),
+    /// No answer fits. No variable that may be unbound occurs twice in the atom.
+    Lacks(Atom),
+    /// The pattern is the count or the list of the distinct last arguments of the atom's answers.
+    Gathers(Gathering, Atom, Pattern),
+    Builtin(Builtin, Vec<Pattern>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gathering {
+    Count,
+    List,
+}
+
+#[derive(Clone, Debug)]
+pub struct Atom {
+    pub origin: Origin,
+    pub pattern: Pattern,
+}
+
+impl Rules {
+    pub fn lifetime(&self, origin: Origin) -> Lifetime {
+        match origin {
+            Origin::State => Lifetime::State,
+            Origin::Move => Lifetime::Move,
+            Origin::Relation(relation) => self.relations[relation].lifetime,
+        }
+    }
+
+    /// Whether the literal means the same in every state.
+    pub fn is_static(&self, literal: &Literal) -> bool {
+        literal.test.atom().is_none_or(|atom| self.lifetime(atom.origin) == Lifetime::Game)
+    }
+
+    /// Where the first rule behind `call` stands.
+    pub fn place_of(&self, call: Call) -> Option<Span> {
+        let Origin::Relation(relation) = call.origin else { return None };
+        self.relations[relation].rules.first().map(|&rule| self.rules[rule].span)
+    }
+}
+
+impl Test {
+    pub fn atom(&self) -> Option<&Atom> {
+        match self {
+            Self::Holds(atom) | Self::Lacks(atom) | Self::Gathers(_, atom, _) => Some(atom),
+            Self::Builtin(..) => None,
+        }
+    }
+
+    /// The relation that the test asks, if it is defined by rules and facts.
+    fn relation(&self) -> Option<usize> {
+        match self.atom()?.origin {
+            Origin::Relation(relation) => Some(relation),
+            Origin::State | Origin::Move => None,
+        }
+    }
+
+    /// With repeats.
+    pub fn variables(&self) -> Vec<Variable> {
+        match self {
+            Self::Holds(atom) | Self::Lacks(atom) => atom.pattern.variables(),
+            Self::Gathers(_, atom, result) => [atom.pattern.variables(), result.variables()].concat(),
+            Self::Builtin(_, arguments) => arguments.iter().flat_map(Pattern::variables).collect(),
+        }
+    }
+
+    /// The variables that are bound once the test has passed.
+    fn binds(&self) -> Vec<Variable> {
+        match self {
+            Self::Holds(atom) => atom.pattern.variables(),
+            Self::Lacks(_) => Vec::new(),
+            Self::Gathers(_, _, result) => result.variables(),
+            Self::Builtin(builtin, arguments) => {
+                builtin.outputs(arguments).iter().flat_map(Pattern::variables).collect()
+            }
+        }
+    }
+}

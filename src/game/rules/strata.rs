@@ -1,0 +1,75 @@
+//! Cycles of rules. One rule depends on another if that one's head unifies with an atom of its body.
+
+use super::{Literal, Rule, Rules, Test};
+use crate::game::components::component_numbers;
+use crate::game::syntax::Dialect;
+use crate::game::term::Terms;
+use crate::source::{Code, Diagnostic};
+
+/// Refuses cycles through a negation or an aggregate, and in KIF those that build ever larger terms.
+pub(super) fn check(rules: &Rules, terms: &Terms) -> Vec<Diagnostic> {
+    let read_by = |rule: &usize| rules.rules[*rule].body.iter().filter_map(|literal| literal.test.relation());
+    let relation_edges: Vec<Vec<u32>> = (rules.relations.iter())
+        .map(|relation| relation.rules.iter().flat_map(read_by).map(|read| read as u32).collect())
+        .collect();
+    let relation_cycle = component_numbers(&relation_edges);
+    // Unifying is dear, and needless outside a cycle of relations.
+    let targets = |rule: &Rule, literal: &Literal| -> Vec<u32> {
+        let read = literal.test.relation().filter(|&read| relation_cycle[read] == relation_cycle[rule.relation]);
+        let (Some(read), Some(atom)) = (read, literal.test.atom()) else { return Vec::new() };
+        let unifies = |&&target: &&usize| rules.rules[target].head.may_unify(&atom.pattern, terms);
+        rules.relations[read].rules.iter().filter(unifies).map(|&target| target as u32).collect()
+    };
+    let rule_edges: Vec<Vec<u32>> =
+        rules.rules.iter().map(|rule| rule.body.iter().flat_map(|literal| targets(rule, literal)).collect()).collect();
+    let cycle = component_numbers(&rule_edges);
+    let mut errors = Vec::new();
+    for (index, rule) in rules.rules.iter().enumerate() {
+        let back = |literal: &Literal| {
+            targets(rule, literal).into_iter().find(|&target| cycle[target as usize] == cycle[index])
+        };
+        let recursive: Vec<Option<u32>> = rule.body.iter().map(back).collect();
+        let mut negative =
+            rule.body.iter().zip(&recursive).filter(|(literal, _)| !matches!(literal.test, Test::Holds(_)));
+        if let Some((literal, target)) = negative.find_map(|(literal, target)| Some((literal, (*target)?))) {
+            errors.push(unstratified(rule, literal, &rules.rules[target as usize]));
+        } else if terms.dialect() == Dialect::Kif {
+            errors.extend(growth(rule, &recursive));
+        }
+    }
+    errors
+}
+
+fn unstratified(rule: &Rule, literal: &Literal, target: &Rule) -> Diagnostic {
+    let what = if matches!(literal.test, Test::Lacks(_)) { "a negation" } else { "an aggregate" };
+    let error = Diagnostic::error(Code::Unstratified, format!("a rule depends on itself through {what}"))
+        .label(rule.span, "this rule")
+        .label(literal.span, "needs all the answers here first")
+        .help("break the cycle, for instance by keeping the result in the state");
+    if target.span == rule.span { error } else { error.label(target.span, "which depend on it through this rule") }
+}
+
+/// A variable that only recursive literals bind, and that the head nests deeper than they do.
+fn growth(rule: &Rule, recursive: &[Option<u32>]) -> Option<Diagnostic> {
+    let mut deepest = vec![usize::MAX; rule.variables.len()];
+    let mut is_bounded = vec![false; rule.variables.len()];
+    for (literal, recursive) in rule.body.iter().zip(recursive) {
+        let Test::Holds(atom) = &literal.test else { continue };
+        atom.pattern.visit_variables(0, &mut |variable, depth| match (recursive, &mut deepest[variable]) {
+            (None, _) => is_bounded[variable] = true,
+            (Some(_), deepest @ &mut usize::MAX) => *deepest = depth,
+            (Some(_), deepest) => *deepest = depth.max(*deepest),
+        });
+    }
+    let mut growing = None;
+    rule.head.visit_variables(0, &mut |variable, depth| {
+        growing = growing.or((!is_bounded[variable] && depth > deepest[variable]).then_some(variable));
+    });
+    let (name, span) = &rule.variables[growing?];
+    Some(
+        Diagnostic::error(Code::GrowingRecursion, "this recursion can build ever larger terms")
+            .label(rule.span, "in this rule")
+            .label(*span, format!("each round wraps `{name}` once more"))
+            .help(format!("bound `{name}` by a condition that is not part of the recursion")),
+    )
+}

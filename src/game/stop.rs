@@ -1,0 +1,62 @@
+//! Why work on a game ended without a result.
+
+use super::term::{MAX_DEPTH, MAX_SIZE};
+use crate::control::Cutoff;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Cutoff(Cutoff),
+    Fault(Box<Fault>),
+}
+
+/// Something wrong with the game itself.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// A state that no well-formed game has.
+    IllFormed,
+    /// The rules compute without end.
+    Runaway,
+    /// The game is well-formed, but not of the kind that the question needs.
+    Unsuitable,
+}
+
+impl Fault {
+    pub fn ill_formed(message: String, span: Option<Span>) -> Self {
+        Self { kind: FaultKind::IllFormed, message, span }
+    }
+
+    pub fn runaway(message: String, span: Option<Span>) -> Self {
+        Self { kind: FaultKind::Runaway, message, span }
+    }
+
+    pub fn overgrown(span: Option<Span>) -> Self {
+        let message = format!(
+            "terms grow without end: one is over {MAX_DEPTH} deep or has over {MAX_SIZE} parts, or they are too many"
+        );
+        Self::runaway(message, span)
+    }
+
+    pub fn unbound(span: Span) -> Self {
+        Self::ill_formed("a variable of this rule stays free".to_owned(), Some(span))
+    }
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(Box::new(fault))
+    }
+}
+
+impl From<Cutoff> for Stop {
+    fn from(cutoff: Cutoff) -> Self {
+        Self::Cutoff(cutoff)
+    }
+}
