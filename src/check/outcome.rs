@@ -144,7 +144,7 @@ pub struct Step {
     pub state: State,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum State {
     Variables(Named),
     /// A game's facts, sorted, as its dialect writes them.

@@ -46,7 +46,8 @@ pub struct Console {
     pub json: bool,
     /// For standard output.
     pub style: Style,
-    error_style: Style,
+    /// For standard error.
+    pub error_style: Style,
     progress: ProgressLine,
     control: OnceLock<Control>,
     /// The first error in writing a result, other than that nobody reads it.

@@ -14,8 +14,12 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// The text of a file, or of standard input for `-`.
 pub fn load(path: &Path) -> Result<Source, Refusal> {
     let bytes = read(path).map_err(|error| unreadable(path, &error))?;
-    let name = if is_standard_input(path) { source::STANDARD_INPUT.into() } else { path.to_string_lossy() };
-    Ok(source::decode(&name, &bytes)?)
+    Ok(source::decode(&name(path), &bytes)?)
+}
+
+/// What reports call the file.
+pub fn name(path: &Path) -> String {
+    if is_standard_input(path) { source::STANDARD_INPUT.to_owned() } else { path.display().to_string() }
 }
 
 /// Reads one byte past the limit at most, so that an endless file is refused too.

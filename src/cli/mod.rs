@@ -6,9 +6,13 @@ mod arguments;
 mod check;
 mod console;
 mod crash;
+mod eval;
 mod explain;
 mod files;
+mod lint;
+mod manual;
 mod memory;
+pub mod pending;
 mod progress;
 
 use std::process::ExitCode;
@@ -48,14 +52,22 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Lint(lint::Args),
+    Eval(eval::Args),
     Explain(explain::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 impl Command {
     fn run(&self, console: &Console) -> Outcome {
         match self {
             Self::Check(args) => check::run(args, console),
+            Self::Lint(args) => lint::run(args, console),
+            Self::Eval(args) => eval::run(args, console),
             Self::Explain(args) => explain::run(args, console),
+            Self::Completions(args) => manual::completions(args, console),
+            Self::Man(args) => manual::man(args, console),
         }
     }
 }

@@ -32,17 +32,24 @@ pub fn labels(source: &Source, fault: &Fault, notation: Notation) -> Vec<Label> 
     let Some(because) = &fault.because else {
         return vec![Label { span: fault.span, message: verdict.to_owned() }];
     };
-    let message = match notation.bindings(&because.witnesses).join(", ") {
-        witnesses if witnesses.is_empty() => verdict.to_owned(),
-        witnesses => format!("{verdict} for {witnesses}"),
+    let label = |part: &Because| match notation.bindings(&part.witnesses).join(", ") {
+        witnesses if witnesses.is_empty() => Label { span: part.span, message: verdict.to_owned() },
+        witnesses => Label { span: part.span, message: format!("{verdict} for {witnesses}") },
     };
-    let mut labels = vec![Label { span: because.span, message }];
+    let mut labels: Vec<_> = nested(because).map(label).collect();
+    // A recursive predicate is false in the same place at every level.
+    labels.dedup_by_key(|label| label.span);
     if source.line_at(fault.span.start) != source.line_at(because.span.start) {
         let first_line =
             Span { start: fault.span.start, end: fault.span.end.min(source.line_at(fault.span.start).end) };
         labels.push(Label { span: first_line, message: format!("in this {}", subject(fault.kind)) });
     }
     labels
+}
+
+/// The false part, and then the false part within each predicate that it calls.
+fn nested(because: &Because) -> impl Iterator<Item = &Because> {
+    std::iter::successors(Some(because), |part| part.within.as_deref())
 }
 
 fn is_about_a_formula(kind: FailureKind) -> bool {
@@ -62,12 +69,13 @@ fn subject(kind: FailureKind) -> &'static str {
 /// All but the trace and the advice.
 pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<Detail> {
     let fault = &failure.fault;
-    let mut details = vec![
-        ("where", fault.because.iter().flat_map(|because| values_in(source, because, notation)).collect()),
+    let parts = fault.because.iter().flat_map(nested).map(|part| values_in(source, part, notation));
+    let mut details: Vec<Detail> = std::iter::once("where").chain(std::iter::repeat("inside")).zip(parts).collect();
+    details.extend([
         ("input", failure.inputs.iter().flat_map(|inputs| notation.bindings(inputs)).collect()),
         ("result", fault.result.iter().map(|result| notation.value(result)).collect()),
         ("action", failure.action.iter().map(|(name, arguments)| notation.call(name, arguments)).collect()),
-    ];
+    ]);
     details.extend(fault.round.iter().flat_map(|round| loop_details(source, round, notation)));
     // A lone call is the check's own, which `input` has shown.
     if fault.stack.len() > usize::from(failure.inputs.is_some()) {

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use crate::check::{Check, CheckKind, Counts, Failure, Report, Run, State, Stats, Status, Trace, Verdict};
+use crate::cli::pending::Evaluation;
 use crate::control::Cutoff;
 use crate::eval::{Because, Fault, Named};
 use crate::model::Value;
@@ -62,6 +63,20 @@ pub fn report(source: &Source, report: &Report) -> Document<Runs> {
     Document::new(report.status(), diagnostics(source, &report.diagnostics), Runs { runs })
 }
 
+/// The fields of `eval`.
+pub fn evaluation(source: &Source, evaluation: &Evaluation, nondet: bool) -> Json {
+    let mut fields = json!({});
+    if let Some(first) = evaluation.values.first() {
+        fields["value"] = value(first);
+    }
+    if nondet {
+        fields["values"] = evaluation.values.iter().map(value).collect();
+    }
+    fields["output"] = json!(evaluation.output);
+    add_verdict(source, &evaluation.verdict, &mut fields);
+    fields
+}
+
 pub fn diagnostics(source: &Source, diagnostics: &[Diagnostic]) -> Vec<Json> {
     diagnostics.iter().map(|each| diagnostic(source, each)).collect()
 }
@@ -88,7 +103,7 @@ fn diagnostic(source: &Source, diagnostic: &Diagnostic) -> Json {
 }
 
 /// `fields`, with where `span` starts and where it has ended.
-fn placed(source: &Source, span: Span, mut fields: Json) -> Json {
+pub(super) fn placed(source: &Source, span: Span, mut fields: Json) -> Json {
     let (start, end) = (source.position(span.start), source.position(span.end));
     fields["line"] = json!(start.line);
     fields["column"] = json!(start.column);
@@ -135,7 +150,7 @@ fn check(source: &Source, check: &Check) -> CheckFields {
 }
 
 /// Adds `failure` or `cutoff` to an object, where the verdict has one.
-pub fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
+fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
     match verdict {
         Verdict::Fails(found) => fields["failure"] = failure(source, found),
         Verdict::Incomplete(why) => fields["cutoff"] = cutoff(why),
@@ -225,6 +240,9 @@ fn because(source: &Source, because: &Because) -> Json {
     let names = because.witnesses.iter().chain(&because.values);
     fields["values"] = names.map(|(name, each)| (name.as_str(), value(each))).collect();
     fields["operands"] = because.operands.iter().map(|(span, each)| (source.text(*span), value(each))).collect();
+    if let Some(inner) = &because.within {
+        fields["within"] = self::because(source, inner);
+    }
     fields
 }
 

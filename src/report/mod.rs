@@ -3,8 +3,14 @@
 //! Invariants: everything here returns data and prints nothing, and a user's text stays text in every format.
 
 mod changes;
+pub mod dot;
 mod explanation;
+pub mod html;
+pub mod itf;
 pub mod json;
+pub mod junit;
+mod markup;
 pub mod text;
+mod traces;
 mod values;
 pub mod words;

@@ -84,9 +84,11 @@ impl Write for Bounded {
     }
 }
 
-/// Whether a state's entry is a queue of messages, whose length varies.
+/// Ends the name of a state's entry that is a queue of messages, whose length varies.
+pub const BUFFER_SUFFIX: &str = "#buffer";
+
 pub fn is_buffer(variable: &str) -> bool {
-    variable.ends_with("#buffer")
+    variable.ends_with(BUFFER_SUFFIX)
 }
 
 /// The parts of an array, map or record, each with what selects it: `[2]`, `.x`.

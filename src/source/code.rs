@@ -21,6 +21,7 @@ codes! {
     Internal = "internal",
     Unreadable = "unreadable",
     Unwritable = "unwritable",
+    NoReport = "no-report",
     NotText = "not-text",
     Encoding = "encoding",
 

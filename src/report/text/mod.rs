@@ -3,6 +3,7 @@
 mod check;
 mod diagnostic;
 mod failure;
+mod files;
 mod layout;
 mod snippet;
 mod style;
@@ -11,11 +12,14 @@ mod trace;
 
 pub use check::{output, status_label};
 pub use diagnostic::diagnostics;
-pub use failure::failure;
+pub use failure::{failed_check, failure};
+pub use files::FileTable;
 pub use layout::Table;
 pub use style::{Style, Tone, harmless};
 
-use crate::check::Report;
+use super::words;
+use crate::check::{Report, Status, Verdict};
+use crate::cli::pending::Evaluation;
 use crate::source::Source;
 
 /// All of a report but its diagnostics. The summary comes last, where the eye is when a command ends.
@@ -26,4 +30,17 @@ pub fn report(source: &Source, report: &Report, style: Style) -> String {
         runs => sweep::sweep(source, runs, style),
     };
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// What an expression printed, and then its values or why it has none.
+pub fn evaluation(source: &Source, evaluation: &Evaluation, style: Style) -> String {
+    let values = evaluation.values.iter().map(|value| format!("{value}\n"));
+    let ending = match &evaluation.verdict {
+        Verdict::Fails(found) => failure(source, found, style),
+        Verdict::Incomplete(why) => {
+            format!("{}: {}\n", status_label(Status::Incomplete, style), harmless(words::cutoff(why)))
+        }
+        Verdict::Holds | Verdict::Skipped => String::new(),
+    };
+    output(&evaluation.output, style) + &values.collect::<String>() + &ending
 }

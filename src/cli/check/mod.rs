@@ -1,10 +1,17 @@
 //! `check`: the main command.
 
-use std::path::PathBuf;
+mod directory;
+mod reports;
+mod watch;
+
+use std::path::{Path, PathBuf};
 
 use super::arguments::{Constants, Execution, Limits, parse_count};
-use super::{Console, Outcome, files};
+use super::{Console, Outcome, Refusal, crash, files};
 use crate::check::{Report, Request, Sample};
+use crate::control::Control;
+use crate::source::{Code, Diagnostic, Source};
+use reports::Reports;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,10 +53,15 @@ pub struct Args {
     /// The seed of --sample
     #[arg(long, value_name = "S", default_value_t = 0, requires = "sample")]
     seed: u64,
+    /// Check again whenever the file is saved
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 impl Args {
@@ -63,15 +75,52 @@ impl Args {
             find: self.find.clone(),
             coverage: self.coverage,
             sample: self.sample.map(|count| Sample { count, seed: self.seed }),
+            graph_limit: self.reports.graph_limit(),
             ..self.execution.request(&self.limits)
         }
     }
 }
 
 pub fn run(args: &Args, console: &Console) -> Outcome {
-    let source = files::load(&args.file)?;
-    let _ = (args.request(), console.control());
-    let report =
-        Report::of_diagnostics(vec![crate::source::Diagnostic::error(crate::source::Code::Internal, "not wired yet")]);
+    if let Some(conflict) = conflict(args, console) {
+        return Err(Diagnostic::error(Code::Usage, conflict).into());
+    }
+    let once = || if is_directory(&args.file) { directory::check(args, console) } else { check_one(args, console) };
+    if args.watch { Ok(watch::watch(&args.file, console, once)) } else { once() }
+}
+
+fn is_directory(path: &Path) -> bool {
+    !files::is_standard_input(path) && path.is_dir()
+}
+
+fn conflict(args: &Args, console: &Console) -> Option<String> {
+    if args.watch && console.json {
+        return Some("--watch gives a result at each save, but --json is one document; leave one out".to_owned());
+    }
+    if args.watch && files::is_standard_input(&args.file) {
+        return Some("--watch needs a file, not standard input".to_owned());
+    }
+    let flag = args.reports.single_file_flag().filter(|_| is_directory(&args.file))?;
+    Some(format!("{flag} reports on one file, but `{}` is a directory; --junit covers many", args.file.display()))
+}
+
+fn check_one(args: &Args, console: &Console) -> Outcome {
+    args.reports.vet(std::slice::from_ref(&args.file))?;
+    // Reading comes first, so that Ctrl-C still ends a wait for standard input.
+    let (source, mut report) = check_file(&args.file, &args.request(), || console.control());
+    args.reports.write(&source, &mut report);
     Ok(console.report(&source, &report))
+}
+
+/// Whatever goes wrong ends up in the report.
+fn check_file(path: &Path, request: &Request, control: impl FnOnce() -> Control) -> (Source, Report) {
+    let checked = crash::contain(|| {
+        let mut source = files::load(path)?;
+        let report = super::pending::check(&mut source, request, &control());
+        Ok((source, report))
+    });
+    checked.unwrap_or_else(|Refusal { source, diagnostics }| {
+        let placed = diagnostics.iter().any(|diagnostic| diagnostic.span().is_some());
+        (if placed { source } else { Source::new(&files::name(path), "") }, Report::of_diagnostics(diagnostics))
+    })
 }

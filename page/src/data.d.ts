@@ -1,0 +1,120 @@
+// The report as `src/report/html` writes it into the page.
+
+type Status = "holds" | "fails" | "error" | "incomplete" | "skipped" | "excluded";
+
+interface PageData {
+  file: string;
+  source: string;
+  status: Status;
+  diagnostics: Diagnostic[];
+  runs: Run[];
+}
+
+/** Lines and columns start at 1, and columns count code points. The end is exclusive. */
+interface Mark {
+  line: number;
+  column: number;
+  end_line: number;
+  end_column: number;
+  message: string;
+}
+
+interface TonedMark extends Mark {
+  tone: "error" | "warning" | "note" | "unused";
+}
+
+interface Diagnostic {
+  severity: "error" | "warning" | "note";
+  code: string;
+  message: string;
+  help: string | null;
+  marks: Mark[];
+}
+
+interface Run {
+  constants: [name: string, value: string][];
+  status: Status;
+  reason: string | null;
+  neverRan: Mark[] | null;
+  checks: Check[];
+}
+
+interface Check {
+  name: string;
+  kind: string;
+  status: Status;
+  findings: string;
+  time: string;
+  fallback: string | null;
+  printtraces: number;
+  output: string[];
+  outputLeftOut: number;
+  size?: { count: number; unit: string };
+  statesByDepth?: number[];
+  actions?: [name: string, transitions: number][];
+  failure?: Failure;
+  graph?: Graph;
+  traces: Trace[];
+}
+
+interface Failure {
+  headline: string;
+  marks: Mark[];
+  details: [caption: string, items: string[]][];
+  hints: string[];
+  rerun: string | null;
+}
+
+/** The first `initial` states are the initial ones. */
+interface Graph {
+  states: string[];
+  initial: number;
+  edges: [from: number, action: string, to: number][];
+}
+
+interface Trace {
+  title: string;
+  loop: number | null;
+  continuation: string | null;
+  /** The node of each step in the check's graph. */
+  path: number[] | null;
+  sequence: Sequence | null;
+  valueNames: string[];
+  steps: Step[];
+}
+
+interface Step {
+  action: string;
+  changes: string;
+  /** The entries of the state that differ from the step before. */
+  updates: [name: string, value: Drawn][];
+}
+
+type Drawn = string | Compound;
+
+interface Compound {
+  shape: "array" | "record" | "set" | "queue";
+  items: Drawn[];
+  /** Without them, an array's items are numbered from 0. */
+  keys?: string[];
+}
+
+interface Sequence {
+  lanes: string[];
+  /** The lane of each step; `init` has none. */
+  actors: (number | null)[];
+  messages: Message[];
+}
+
+interface Message {
+  sent: number;
+  received: number | null;
+  to: number;
+  text: string;
+}
+
+/** A part of the page that follows the stepper. */
+interface StepView {
+  element: Element;
+  show(step: number): void;
+}

@@ -1,0 +1,66 @@
+// The specification's text, with marks on it.
+
+import { html, range } from "./dom.js";
+
+/** Of a longer file, only the lines near a mark are shown. */
+const MOST_LINES = 3000;
+const LONGEST_MARK = 12;
+
+/**
+ * @param {string[]} lines
+ * @param {TonedMark[]} marks Where several cover a character, the first is shown.
+ * @param {number} [context] Show only this many lines around each mark.
+ */
+export function listing(lines, marks, context = lines.length > MOST_LINES ? 20 : undefined) {
+  const near = (/** @type {Mark} */ { line, end_line }) =>
+    range(line - (context ?? 0), Math.min(end_line, line + LONGEST_MARK) + (context ?? 0) + 1);
+  const wanted = context === undefined || marks.length === 0 ? range(1, MOST_LINES + 1) : marks.flatMap(near);
+  const numbers = [...new Set(wanted)].filter((number) => number >= 1 && number <= lines.length).sort((a, b) => a - b);
+  const rows = numbers.flatMap((number, position) => [
+    position > 0 && numbers[position - 1] + 1 < number && html("div", { class: "line", "data-number": "⋮" }),
+    sourceLine(lines[number - 1], number, marks),
+  ]);
+  return html("div", { class: "listing", tabindex: 0 }, rows);
+}
+
+/**
+ * @param {string} text
+ * @param {number} number
+ * @param {TonedMark[]} marks
+ */
+function sourceLine(text, number, marks) {
+  const characters = [...text];
+  const indent = Math.max(0, text.search(/\S/));
+  const here = marks
+    .filter((mark) => mark.line <= number && number <= mark.end_line)
+    .map((mark) => ({
+      mark,
+      start: mark.line === number ? mark.column - 1 : indent,
+      end: mark.end_line === number ? mark.end_column - 1 : characters.length,
+    }));
+  const cuts = [...new Set([0, characters.length, ...here.flatMap(({ start, end }) => [start, end])])];
+  cuts.sort((a, b) => a - b);
+  const pieces = cuts.slice(1).map((end, position) => {
+    const piece = characters.slice(cuts[position], end).join("");
+    const cover = here.find((range) => range.start < end && end <= range.end);
+    return cover ? html("mark", { class: cover.mark.tone }, piece) : piece;
+  });
+  const notes = here
+    .filter(({ mark }) => mark.line === number && mark.message)
+    .map(({ mark }) => html("span", { class: `remark ${mark.tone}` }, `◂ ${mark.message}`));
+  const isComment = here.length === 0 && /^\s*(\/\/|%|;)/.test(text);
+  return html(
+    "div",
+    { class: isComment ? "line faint" : "line", "data-number": number },
+    html("span", {}, pieces, notes),
+  );
+}
+
+/**
+ * @param {Mark[]} marks
+ * @param {TonedMark["tone"]} tone
+ * @returns {TonedMark[]}
+ */
+export function toned(marks, tone) {
+  return marks.map((mark) => ({ ...mark, tone }));
+}

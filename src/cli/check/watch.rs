@@ -1,0 +1,78 @@
+//! `--watch`: checks again on every save, and drops a check that a save has made stale.
+//!
+//! It polls, which also sees editors that save by renaming, and works on network file systems.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, SystemTime};
+use std::{fs, io, thread};
+
+use super::directory;
+use crate::check::Status;
+use crate::cli::{Console, Outcome};
+use crate::control::Control;
+use crate::report::text::Tone;
+
+const POLL: Duration = Duration::from_millis(150);
+const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
+
+/// Each file with its time of change and its length, where it exists.
+type Snapshot = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+
+/// Runs until Ctrl-C, and gives the last status.
+pub fn watch(path: &Path, console: &Console, check: impl Fn() -> Outcome) -> Status {
+    let control = console.control();
+    loop {
+        let seen = settled_snapshot(path);
+        console.print(if io::stdout().is_terminal() { CLEAR_SCREEN } else { "\n" });
+        let (status, stale) = unless_changed(path, &seen, &control, || console.conclude(check()));
+        if stale {
+            control.resume();
+            continue;
+        }
+        console.remark(&format!("{}\n", console.error_style.paint(Tone::Faint, "Watching for changes; Ctrl-C ends.")));
+        while snapshot(path) == seen {
+            if control.cutoff().is_some() {
+                return status;
+            }
+            thread::sleep(POLL);
+        }
+    }
+}
+
+/// Does `work`, interrupts it if the files change meanwhile, and says whether they did.
+fn unless_changed<T>(path: &Path, seen: &Snapshot, control: &Control, work: impl FnOnce() -> T) -> (T, bool) {
+    let (working, done) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let watcher = scope.spawn(move || {
+            while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                if snapshot(path) != *seen {
+                    control.interrupt();
+                    return true;
+                }
+            }
+            false
+        });
+        let result = work();
+        drop(working);
+        (result, watcher.join().unwrap_or(false))
+    })
+}
+
+/// Waits for an editor to finish saving.
+fn settled_snapshot(path: &Path) -> Snapshot {
+    loop {
+        let before = snapshot(path);
+        thread::sleep(POLL / 3);
+        if snapshot(path) == before {
+            return before;
+        }
+    }
+}
+
+fn snapshot(path: &Path) -> Snapshot {
+    let files = if path.is_dir() { directory::list(path).unwrap_or_default().0 } else { vec![path.to_owned()] };
+    let stamp = |file: &Path| fs::metadata(file).and_then(|data| Ok((data.modified()?, data.len()))).ok();
+    files.into_iter().map(|file| (file.clone(), stamp(&file))).collect()
+}

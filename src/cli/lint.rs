@@ -1,0 +1,45 @@
+//! `lint`: syntax and types only.
+
+use std::path::PathBuf;
+
+use super::{Console, Outcome, Refusal, crash, files};
+use crate::check::Status;
+use crate::report::json::{self, Document};
+use crate::report::text::harmless;
+use crate::source::has_errors;
+
+/// Find syntax and type errors, without running anything; constants need no values
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  riscal-rs lint specs/*.txt")]
+pub struct Args {
+    /// The files, or `-` for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(args: &Args, console: &Console) -> Outcome {
+    let mut status = Status::Holds;
+    let mut found = Vec::new();
+    for path in &args.files {
+        let linted = crash::contain(|| files::load(path).map(|source| (super::pending::lint(&source), source)));
+        let (diagnostics, source) = linted.unwrap_or_else(|Refusal { source, diagnostics }| (diagnostics, source));
+        if has_errors(&diagnostics) {
+            status = Status::Error;
+        }
+        if console.json {
+            found.extend(json::diagnostics(&source, &diagnostics).into_iter().map(|mut diagnostic| {
+                diagnostic["file"] = files::name(path).into();
+                diagnostic
+            }));
+        } else {
+            console.print_diagnostics(&source, &diagnostics);
+            if !has_errors(&diagnostics) {
+                console.print(&format!("{}: no errors\n", harmless(&files::name(path))));
+            }
+        }
+    }
+    if console.json {
+        console.print(&Document::new(status, found, ()).to_line());
+    }
+    Ok(status)
+}

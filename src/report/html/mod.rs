@@ -1,0 +1,133 @@
+//! One page that needs nothing but a browser. The report is in it as JSON, and the script in `page/` draws it.
+//!
+//! Invariant: a user's text reaches the page only through that JSON and the title, and the script sets it as text.
+//! `page/src/data.d.ts` describes the JSON.
+
+mod drawing;
+mod messages;
+mod trace;
+
+use serde_json::{Value as Json, json};
+
+use super::values::Notation;
+use super::{changes, explanation, markup, words};
+use crate::check::{Check, Counts, Failure, Report, Run, StateGraph, Verdict};
+use crate::source::{Label, Source, Span};
+
+/// A larger state graph is not drawn.
+pub const MAX_STATES: usize = 500;
+/// Past these, a run of a sweep has traces and graphs only if its status differs from the one before.
+const DETAILED_RUNS: usize = 50;
+const MOST_OUTPUT_LINES: usize = 1000;
+
+const STYLE: &str = include_str!("../../../page/style.css");
+const MODULES: [&str; 8] = [
+    include_str!("../../../page/src/dom.js"),
+    include_str!("../../../page/src/values.js"),
+    include_str!("../../../page/src/charts.js"),
+    include_str!("../../../page/src/graph.js"),
+    include_str!("../../../page/src/sequence.js"),
+    include_str!("../../../page/src/stepper.js"),
+    include_str!("../../../page/src/source.js"),
+    include_str!("../../../page/src/main.js"),
+];
+
+pub fn render(source: &Source, report: &Report) -> String {
+    let title = markup::escape(&format!("{}: {}", source.file().name, report.status().name()));
+    // With no `<` in it, nothing in the data can end its element.
+    let data = data(source, report).to_string().replace('<', "\\u003c");
+    // Joined into one module, they need not import each other.
+    let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
+    let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
+    format!(include_str!("../../../page/template.html"), title = title, style = STYLE, data = data, script = script)
+}
+
+fn data(source: &Source, report: &Report) -> Json {
+    let diagnostics = report.diagnostics.iter().map(|diagnostic| {
+        json!({
+            "severity": diagnostic.severity.name(),
+            "code": diagnostic.code.name(),
+            "message": diagnostic.message,
+            "help": diagnostic.help,
+            "marks": marks(source, &diagnostic.labels),
+        })
+    });
+    let runs = report.runs.iter().enumerate().map(|(number, each)| {
+        run(source, each, number < DETAILED_RUNS || each.status() != report.runs[number - 1].status())
+    });
+    let file = source.file();
+    let mut data = json!({"file": file.name, "source": source.text(file.span), "status": report.status().name()});
+    data["diagnostics"] = diagnostics.collect();
+    data["runs"] = runs.collect();
+    data
+}
+
+fn marks(source: &Source, labels: &[Label]) -> Vec<Json> {
+    labels.iter().filter_map(|label| mark(source, label.span, &label.message)).collect()
+}
+
+/// `None` for a place outside the file, such as one in the formula of `--find`.
+fn mark(source: &Source, span: Span, message: &str) -> Option<Json> {
+    source.file().span.contains(span).then(|| super::json::placed(source, span, json!({"message": message})))
+}
+
+fn run(source: &Source, run: &Run, detailed: bool) -> Json {
+    let never_ran =
+        run.never_ran.as_ref().map(|spans| spans.iter().filter_map(|&span| mark(source, span, "never ran")));
+    let mut fields = json!({
+        "constants": run.constants.iter().map(|(name, value)| (name, value.to_string())).collect::<Vec<_>>(),
+        "status": run.status().name(),
+        "reason": run.rejected.as_ref().map(|(_, reason)| reason),
+        "neverRan": never_ran.map(Vec::from_iter),
+    });
+    fields["checks"] = run.checks.iter().map(|each| check(source, each, detailed)).collect();
+    fields
+}
+
+fn check(source: &Source, check: &Check, detailed: bool) -> Json {
+    let mut fields = json!({
+        "name": check.name,
+        "kind": check.kind.name(),
+        "status": check.status().name(),
+        "findings": words::findings(check),
+        "time": words::duration(check.seconds),
+        "fallback": check.stats.fallback,
+        "printtraces": check.printtraces,
+        "output": check.output[..check.output.len().min(MOST_OUTPUT_LINES)],
+        "outputLeftOut": check.output.len().saturating_sub(MOST_OUTPUT_LINES),
+    });
+    match &check.counts {
+        Counts::None => {}
+        Counts::Operation { checked, .. } => fields["size"] = json!({"count": checked, "unit": "inputs"}),
+        Counts::Search(counts) => {
+            fields["size"] = json!({"count": counts.states, "unit": "states"});
+            fields["statesByDepth"] = json!(counts.states_by_depth);
+            fields["actions"] = json!(counts.actions);
+        }
+    }
+    if let Verdict::Fails(found) = &check.verdict {
+        fields["failure"] = failure(source, found);
+    }
+    let graph = check.graph.as_ref().filter(|graph| detailed && graph.states.len() <= MAX_STATES);
+    if let Some(graph) = graph {
+        fields["graph"] = state_graph(check, graph);
+    }
+    fields["traces"] = if detailed { trace::all(check, graph) } else { json!([]) };
+    fields
+}
+
+fn failure(source: &Source, failure: &Failure) -> Json {
+    let notation = Notation::new(false);
+    json!({
+        "headline": explanation::headline(failure),
+        "marks": marks(source, &explanation::labels(source, &failure.fault, notation)),
+        "details": explanation::details(source, failure, notation),
+        "hints": failure.hints,
+        "rerun": explanation::reproduction(source, failure),
+    })
+}
+
+fn state_graph(check: &Check, graph: &StateGraph) -> Json {
+    let labels = graph.states.iter().map(|state| changes::whole(check, state, Notation::new(false)).join("\n"));
+    json!({"states": labels.collect::<Vec<_>>(), "initial": graph.initial, "edges": graph.edges})
+}

@@ -1,0 +1,58 @@
+//! Traces for the page. A step holds only the entries of the state that it changes.
+
+use serde_json::{Value as Json, json};
+
+use super::{drawing, messages};
+use crate::check::{Check, StateGraph, Trace};
+use crate::report::values::Notation;
+use crate::report::{changes, explanation};
+
+const MOST_PRINTTRACES: usize = 20;
+const MOST_CHANGES: usize = 12;
+
+pub fn all(check: &Check, graph: Option<&StateGraph>) -> Json {
+    let counterexample = check.counterexample().map(|trace| ("Counterexample".to_owned(), trace));
+    let found = check.found.as_ref().map(|trace| ("Found".to_owned(), trace));
+    let printed = check.traces.iter().take(MOST_PRINTTRACES).zip(1..);
+    let printed = printed.map(|(trace, number)| (format!("printtrace {number} of {}", check.printtraces), trace));
+    counterexample
+        .into_iter()
+        .chain(found)
+        .chain(printed)
+        .map(|(title, each)| trace(check, &title, each, graph))
+        .collect()
+}
+
+fn trace(check: &Check, title: &str, trace: &Trace, graph: Option<&StateGraph>) -> Json {
+    let mut fields = json!({
+        "title": title,
+        "loop": trace.loop_start,
+        "continuation": explanation::continuation(trace),
+        "path": graph.map(|graph| graph.path(trace)),
+        "sequence": messages::sequence(trace),
+        "valueNames": check.value_names.iter().flat_map(|(_, names)| names).map(|(_, name)| name).collect::<Vec<_>>(),
+    });
+    fields["steps"] = steps(check, trace);
+    fields
+}
+
+fn steps(check: &Check, trace: &Trace) -> Json {
+    let notation = Notation::new(false);
+    let mut drawn_before = Vec::new();
+    let steps = trace.steps.iter().enumerate().map(|(number, step)| {
+        let drawn = drawing::state(check, &step.state);
+        let updates = drawn.iter().enumerate().filter(|&(position, entry)| drawn_before.get(position) != Some(entry));
+        let mut changes = changes::between(check, &trace.steps[number.saturating_sub(1)].state, &step.state, notation);
+        if changes.len() > MOST_CHANGES {
+            changes.splice(MOST_CHANGES.., ["…".to_owned()]);
+        }
+        let fields = json!({
+            "action": notation.call(&step.action, &step.arguments),
+            "changes": changes.join(", "),
+            "updates": updates.map(|(_, entry)| entry).collect::<Vec<_>>(),
+        });
+        drawn_before = drawn;
+        fields
+    });
+    steps.collect()
+}

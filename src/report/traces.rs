@@ -1,0 +1,25 @@
+//! Which of a check's traces matter, and where they run in its state graph.
+
+use rustc_hash::FxHashMap;
+
+use crate::check::{Check, StateGraph, Trace, Verdict};
+
+impl Check {
+    pub(super) fn counterexample(&self) -> Option<&Trace> {
+        let Verdict::Fails(failure) = &self.verdict else { return None };
+        failure.trace.as_ref().filter(|trace| !trace.steps.is_empty())
+    }
+
+    /// The counterexample, or else what `--find` found, or else the first `printtrace`.
+    pub(super) fn main_trace(&self) -> Option<&Trace> {
+        self.counterexample().or(self.found.as_ref()).or(self.traces.first())
+    }
+}
+
+impl StateGraph {
+    /// The node of each step, as far as the graph has them.
+    pub(super) fn path(&self, trace: &Trace) -> Vec<usize> {
+        let nodes: FxHashMap<_, _> = self.states.iter().zip(0..).collect();
+        trace.steps.iter().map_while(|step| nodes.get(&step.state).copied()).collect()
+    }
+}
