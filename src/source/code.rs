@@ -28,6 +28,9 @@ codes! {
     // Syntax
     Syntax = "syntax",
     TooLarge = "too-large",
+    LookAlike = "look-alike",
+    LostLineBreaks = "lost-line-breaks",
+    SurprisingGrouping = "surprising-grouping",
 
     // Names and types
     UnknownName = "unknown-name",

@@ -1,14 +1,76 @@
-//! From text to syntax tree. Parsing always gives a tree and diagnostics.
+//! From text to syntax tree: lexer, marking passes, grammar, precedence.
 //!
-//! ```text
-//! pub struct Parsed<T> { pub tree: T, pub diagnostics: Vec<Diagnostic> }
-//! pub fn parse_file(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<ast::File>
-//! pub fn parse_expression(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<ast::Expr>
-//! pub fn parse_prompt(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<Prompt>
-//! pub enum Prompt { Declarations(ast::File), Expression(ast::Expr), Unfinished }
-//! ```
+//! Invariant: parsing always gives a tree and diagnostics, in time and memory linear in the text. Each declaration is
+//! parsed on its own, so an error in one leaves the others whole.
 
 pub mod ast;
+mod builder;
+mod errors;
+mod lexer;
+mod marking;
+mod members;
+mod parser;
+mod precedence;
+#[cfg(test)]
+mod tests;
+mod token;
+pub mod walk;
+
+lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
+
+use crate::source::{Diagnostic, Source, Span};
+use ast::{Body, DeclarationKind, Expr, File, NodeIds};
+use parser::Parser;
 
 /// The greatest depth of a syntax tree.
 pub const MAX_NESTING: usize = 2500;
+
+#[derive(Debug)]
+pub struct Parsed<T> {
+    pub tree: T,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What was typed at a prompt.
+#[derive(Debug)]
+pub enum Prompt {
+    /// Perhaps none, as in a comment.
+    Declarations(File),
+    Expression(Expr),
+    /// More lines could make it whole. The diagnostics say what is wrong if none come.
+    Unfinished,
+}
+
+pub fn parse_file(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<File> {
+    let mut parser = Parser::new(source, piece, ids);
+    parser.check_line_breaks();
+    let file = parser.file();
+    parser.finish(file)
+}
+
+pub fn parse_expression(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<Expr> {
+    let mut parser = Parser::new(source, piece, ids);
+    let expr = parser.expression();
+    parser.finish(expr)
+}
+
+/// Parses declarations, or an expression with or without a `;`.
+pub fn parse_prompt(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<Prompt> {
+    let mut parser = Parser::new(source, piece, ids);
+    let prompt = if parser.starts_with_expression() {
+        Prompt::Expression(parser.expression())
+    } else {
+        Prompt::Declarations(parser.file())
+    };
+    let unfinished = parser.ended_early() || matches!(&prompt, Prompt::Declarations(file) if awaits_body(source, file));
+    parser.finish(if unfinished { Prompt::Unfinished } else { prompt })
+}
+
+/// A procedure's head alone is a forward declaration, but at a prompt its body is more likely on the next line.
+fn awaits_body(source: &Source, file: &File) -> bool {
+    file.declarations.last().is_some_and(|last| {
+        matches!(&last.kind, DeclarationKind::Operation(operation) if matches!(operation.body, Body::Forward))
+            && !source.text(last.span).ends_with(';')
+    })
+}
