@@ -9,7 +9,9 @@ mod syntax;
 mod check;
 mod eval;
 mod game;
+mod lower;
 mod model;
+mod typing;
 
 pub use cli::run_command_line;
 mod packing;

@@ -34,9 +34,22 @@ codes! {
 
     // Names and types
     UnknownName = "unknown-name",
+    DuplicateName = "duplicate-name",
+    TypeMismatch = "type-mismatch",
+    WrongArguments = "wrong-arguments",
+    NotAssignable = "not-assignable",
+    NotConstant = "not-constant",
+    ForwardDeclaration = "forward-declaration",
+    Component = "component",
+    Unassigned = "unassigned",
 
     // Constants
     MissingConstant = "missing-constant",
+    UnknownConstant = "unknown-constant",
+    ConstantFails = "constant-fails",
+    FalseAxiom = "false-axiom",
+    EmptyType = "empty-type",
+    DifferentKeys = "different-keys",
 
     // Checks
     NeverEnabled = "never-enabled",

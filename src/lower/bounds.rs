@@ -1,0 +1,94 @@
+//! How the bounds of two types of one shape relate.
+
+use std::sync::Arc;
+
+use crate::model::{Expr, ExprKind, FamilyId, TermType, Type, TypeKind, Value};
+use crate::source::Span;
+
+/// The types of the values inside a value of this type. A map's keys are not among them.
+pub fn parts(ty: &Type) -> &[Type] {
+    match ty.base().kind() {
+        TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. } => parts,
+        TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } | TypeKind::Set(element) => {
+            std::slice::from_ref(element)
+        }
+        TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Term(_) | TypeKind::Subtype { .. } => &[],
+    }
+}
+
+/// The type, which is no subtype, with other types inside it.
+fn with_parts(ty: &Type, mut new: Vec<Type>) -> Type {
+    if parts(ty).iter().zip(&new).all(|(old, new)| old.identity() == new.identity()) {
+        return ty.clone();
+    }
+    Type::new(match ty.kind().clone() {
+        TypeKind::Record { names, .. } => TypeKind::Record { names, fields: new },
+        TypeKind::Array { length, index, .. } => TypeKind::Array { length, index, element: new.remove(0) },
+        TypeKind::Map { key, .. } => TypeKind::Map { key, value: new.remove(0) },
+        TypeKind::Set(_) => TypeKind::Set(new.remove(0)),
+        _ => TypeKind::Tuple(new),
+    })
+}
+
+/// Whether every value of `inner` is known to be one of `outer`, given that their keys are the same.
+pub fn within(inner: &Type, outer: &Type) -> bool {
+    inner.identity() == outer.identity()
+        || match (inner.kind(), outer.kind()) {
+            (TypeKind::Subtype { base, .. }, _) => within(base, outer),
+            (_, TypeKind::Subtype { .. }) => false,
+            (TypeKind::Int { min, max }, TypeKind::Int { min: least, max: most }) => least <= min && max <= most,
+            (TypeKind::Term(inner), TypeKind::Term(outer)) => {
+                outer.height.is_none_or(|most| inner.height.is_some_and(|height| height <= most))
+            }
+            _ => parts(inner).iter().zip(parts(outer)).all(|(inner, outer)| within(inner, outer)),
+        }
+}
+
+/// The type of a value that comes from one of two branches: it keeps the bounds that they share.
+pub fn join(left: &Type, right: &Type) -> Type {
+    match (left.kind(), right.kind()) {
+        _ if left.identity() == right.identity() => left.clone(),
+        (TypeKind::Subtype { base, .. }, _) if conditions(left) >= conditions(right) => join(base, right),
+        (_, TypeKind::Subtype { base, .. }) => join(left, base),
+        (TypeKind::Int { .. } | TypeKind::Term(_), _) if within(left, right) && within(right, left) => left.clone(),
+        (TypeKind::Int { .. }, _) => Type::any_int(),
+        (TypeKind::Term(term), _) => without_heights(left, term.family),
+        _ => with_parts(left, parts(left).iter().zip(parts(right)).map(|(left, right)| join(left, right)).collect()),
+    }
+}
+
+fn conditions(ty: &Type) -> usize {
+    if let TypeKind::Subtype { base, .. } = ty.kind() { 1 + conditions(base) } else { 0 }
+}
+
+/// The type with no limit on the height of the terms of `family`, as they are while a term is built.
+pub fn without_heights(ty: &Type, family: FamilyId) -> Type {
+    match ty.kind() {
+        TypeKind::Term(term) if term.family == family && term.height.is_some() => {
+            Type::new(TypeKind::Term(TermType { height: None, ..*term })).named(&ty.to_string())
+        }
+        // A subtype is declared before the family, or else is no part of a constructor's argument.
+        TypeKind::Subtype { .. } => ty.clone(),
+        _ => with_parts(ty, parts(ty).iter().map(|part| without_heights(part, family)).collect()),
+    }
+}
+
+/// The expression with a range test at `span`, unless that cannot fail.
+pub fn checked(expr: Expr, target: &Type, span: Span) -> Expr {
+    let fits = match (&expr.kind, target.kind()) {
+        (ExprKind::Literal(Value::Int(value)), TypeKind::Int { min, max }) => (min..=max).contains(&value),
+        (ExprKind::Literal(Value::Term(term)), TypeKind::Term(_)) if term.height == 0 => true,
+        _ => return if within(&expr.ty, target) { expr } else { tested(expr, target, span) },
+    };
+    if fits { Expr { ty: target.clone(), ..expr } } else { tested(expr, target, span) }
+}
+
+fn tested(expr: Expr, target: &Type, span: Span) -> Expr {
+    Expr { kind: ExprKind::Checked(Box::new(expr)), ty: target.clone(), span }
+}
+
+/// The names of a record type's fields.
+pub fn field_names(record: &Type) -> &Arc<[String]> {
+    let TypeKind::Record { names, .. } = record.base().kind() else { unreachable!("`{record}` is not a record") };
+    names
+}

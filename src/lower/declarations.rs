@@ -1,0 +1,298 @@
+//! The top-level declarations, one after the other. Each may evaluate what those before it have put in the model.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bounds::{checked, parts, within};
+use super::commands::Clauses;
+use super::constants::{given, settable};
+use super::lowerer::{Global, Lowerer, Scope, Signature, Slot};
+use super::nodes::{block, literal};
+use super::{Lowered, Lowering, Rejection, Specification};
+use crate::control::Control;
+use crate::model::{
+    Constant, ConstantId, Constructor, Expr, Family, FamilyId, Member, Model, Operation, OperationKind, Stmt, Tag,
+    TermType, Type, TypeKind, Value,
+};
+use crate::source::{Code, Diagnostic, Source, Span};
+use crate::syntax::ast::{self, Body, DeclarationKind, FormulaKind};
+use crate::typing::{DefinitionId, Typing};
+
+/// The greatest height of a `rectype`.
+pub const MAX_HEIGHT: usize = 4096;
+
+struct Builder<'s> {
+    typing: &'s Typing,
+    source: &'s Source,
+    constants: &'s [(String, i64)],
+    coverage: bool,
+    /// The declaration with the body, for each operation.
+    definitions: FxHashMap<DefinitionId, &'s ast::Operation>,
+    lowered: Lowered,
+}
+
+pub fn lower(
+    specification: &Specification,
+    source: &Source,
+    constants: &[(String, i64)],
+    coverage: bool,
+    control: &Control,
+) -> Lowering<Lowered> {
+    let typing = &specification.typing;
+    let definitions = specification.declarations().filter_map(|declaration| match &declaration.kind {
+        DeclarationKind::Operation(operation) => Some((typing.meaning(operation.name.id)?, &**operation)),
+        _ => None,
+    });
+    let lowered = Lowered { model: Model::default(), globals: FxHashMap::default(), control: control.clone() };
+    let mut builder = Builder { typing, source, constants, coverage, definitions: definitions.collect(), lowered };
+    specification.declarations().try_for_each(|declaration| builder.declaration(declaration))?;
+    Ok(builder.lowered)
+}
+
+impl<'s> Builder<'s> {
+    fn lowerer(&self) -> Lowerer<'_> {
+        Lowerer::new(self.typing, self.source, &self.lowered, self.coverage)
+    }
+
+    fn id(&self, name: &ast::Name) -> DefinitionId {
+        self.lowerer().meaning(name.id)
+    }
+
+    fn bind(&mut self, name: &ast::Name, global: Global) {
+        self.lowered.globals.insert(self.id(name), global);
+    }
+
+    fn declaration(&mut self, declaration: &ast::Declaration) -> Lowering<()> {
+        let span = declaration.span;
+        let set = settable(declaration).and_then(|name| given(self.constants, &name.text));
+        match &declaration.kind {
+            DeclarationKind::Error { .. } => unreachable!("text with an error is not lowered"),
+            DeclarationKind::Constant { name } => {
+                self.constant(name, (Value::Int(set.expect("no constant is missing")), Type::any_int()));
+            }
+            DeclarationKind::Value { name, ty, value } => {
+                let constant = self.lowerer().constant(|lowerer| match set {
+                    Some(set) => lowerer.overridden(ty.as_ref(), set, span),
+                    None => lowerer.initialiser(ty.as_ref(), value, span),
+                })?;
+                self.constant(name, constant);
+            }
+            DeclarationKind::Formula { kind: FormulaKind::Theorem, name, body } => self.theorem(name, body)?,
+            DeclarationKind::Formula { kind, name, body } => {
+                let constant = self.lowerer().constant(|lowerer| lowerer.initialiser(None, body, span))?;
+                if *kind == FormulaKind::Axiom && !constant.0.as_bool() {
+                    return Err(Rejection::Axiom(self.false_axiom(name, body)));
+                }
+                self.constant(name, constant);
+            }
+            DeclarationKind::Type { name, ty, condition } => {
+                let ty = self.lowerer().declared_type(name, ty, condition.as_ref())?;
+                self.bind(name, Global::Type(ty));
+            }
+            DeclarationKind::Terms { height, types } => self.terms(height.as_ref(), types)?,
+            DeclarationKind::Operation(operation) => self.operation(operation)?,
+            DeclarationKind::System(written) => {
+                let mut lowerer = self.lowerer();
+                let (system, scope) = lowerer.system(written)?;
+                let probes = lowerer.probes.added;
+                self.lowered.model.probes.extend(probes);
+                self.lowered.model.systems.push(system);
+                self.bind(&written.name, Global::System(Arc::new(scope)));
+            }
+        }
+        Ok(())
+    }
+
+    fn constant(&mut self, name: &ast::Name, (value, ty): (Value, Type)) {
+        self.bind(name, Global::Constant(ConstantId(self.lowered.model.constants.len() as u32)));
+        self.lowered.model.constants.push(Constant { name: name.text.clone(), value, ty });
+    }
+
+    fn false_axiom(&self, name: &ast::Name, body: &ast::Expr) -> Diagnostic {
+        let values: Vec<String> = self.constants.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let (with, help) = match values.join(", ") {
+            none if none.is_empty() => (none, "change the constants so that it holds"),
+            values => (format!(" for {values}"), "pass `-D` values for which it holds"),
+        };
+        Diagnostic::error(Code::FalseAxiom, format!("the axiom `{}` is false{with}", name.text))
+            .label(name.span.to(body.span), "nothing is checked unless this holds")
+            .help(help)
+    }
+
+    fn terms(&mut self, height: Option<&ast::Expr>, written: &[ast::TermType]) -> Lowering<()> {
+        let family = FamilyId(self.lowered.model.families.len() as u32);
+        let mut lowerer = self.lowerer();
+        let height =
+            height.map_or(Ok(0), |height| lowerer.constant_count(height, "the height of a `rectype`", MAX_HEIGHT))?;
+        let term = |member| Type::new(TypeKind::Term(TermType { family, member, height: Some(height as u32) }));
+        let types: Vec<Type> = written.iter().zip(0..).map(|(ty, member)| term(member).named(&ty.name.text)).collect();
+        lowerer.family = written.iter().map(|ty| self.id(&ty.name)).zip(types.iter().cloned()).collect();
+        let members = written.iter().map(|ty| lowerer.member(family, ty)).collect::<Lowering<_>>()?;
+        self.lowered.model.families.push(Family { members });
+        for (written, ty) in written.iter().zip(types) {
+            self.lowerer().require_a_value(&ty, written.name.span)?;
+            self.bind(&written.name, Global::Type(ty));
+            for (position, constructor) in written.constructors.iter().enumerate() {
+                self.bind(&constructor.name, Global::Constructor(position));
+            }
+        }
+        Ok(())
+    }
+
+    fn theorem(&mut self, name: &ast::Name, body: &ast::Expr) -> Lowering<()> {
+        let signature = Signature { id: self.lowered.model.declare(), parameters: Vec::new(), result: Type::bool() };
+        let mut lowerer = self.lowerer();
+        lowerer.scope.owner = Some(name.span);
+        let parts = (Clauses::default(), block(Vec::new(), body.span), lowerer.expr(body)?);
+        let operation = lowerer.finish_operation(name, OperationKind::Theorem, &signature, parts);
+        let probes = lowerer.probes.added;
+        self.lowered.model.probes.extend(probes);
+        self.lowered.model.define(signature.id, operation);
+        self.bind(name, Global::Operation(signature));
+        Ok(())
+    }
+
+    fn operation(&mut self, written: &ast::Operation) -> Lowering<()> {
+        let (parameters, result) = self.lowerer().header(written)?;
+        if matches!(written.body, Body::Forward) {
+            // Calls are tested against the definition's types, if those can be named yet.
+            let definition = self.definitions[&self.id(&written.name)];
+            let (parameters, result) = self.lowerer().header(definition).unwrap_or((parameters, result));
+            let id = self.lowered.model.declare();
+            self.bind(&written.name, Global::Operation(Signature { id, parameters, result }));
+            return Ok(());
+        }
+        let signature = match self.lowerer().signature(&written.name).ok().cloned() {
+            Some(forward) => self.lowerer().same_header(forward, &parameters, &result, written.name.span)?,
+            None => Signature { id: self.lowered.model.declare(), parameters, result },
+        };
+        self.bind(&written.name, Global::Operation(signature.clone()));
+        let mut lowerer = self.lowerer();
+        let operation = lowerer.operation(written, &signature)?;
+        let probes = lowerer.probes.added;
+        self.lowered.model.probes.extend(probes);
+        self.lowered.model.define(signature.id, operation);
+        Ok(())
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    fn declared_type(
+        &mut self,
+        name: &ast::Name,
+        ty: &'a ast::Type,
+        condition: Option<&'a ast::Expr>,
+    ) -> Lowering<Type> {
+        let base = self.ty(ty)?;
+        let Some(condition) = condition else { return Ok(base.named(&name.text)) };
+        let condition = self.formula(Scope::default(), |lowerer| {
+            lowerer.local(Slot::Named(lowerer.meaning(condition.id)), "value", base.clone(), name.span);
+            lowerer.expr(condition)
+        })?;
+        let ty = Type::new(TypeKind::Subtype { base, condition: Arc::new(condition) }).named(&name.text);
+        self.require_a_value(&ty, name.span)?;
+        Ok(ty)
+    }
+
+    fn member(&mut self, family: FamilyId, written: &'a ast::TermType) -> Lowering<Member> {
+        let constructor = |(constructor, index): (&'a ast::Constructor, u32)| {
+            let arguments = self.types(&constructor.arguments)?;
+            if arguments.iter().any(|argument| holds_terms(argument, family, false)) {
+                let message = "the keys of a map in a `rectype` cannot hold terms of that `rectype`";
+                let diagnostic = Diagnostic::error(Code::DifferentKeys, message).label(constructor.span, "");
+                return Err(diagnostic.help("use a set of pairs in place of the map").into());
+            }
+            let tag = Tag { family, type_name: written.name.text.clone(), name: constructor.name.text.clone(), index };
+            Ok(Constructor { tag: Arc::new(tag), arguments })
+        };
+        Ok(Member { constructors: written.constructors.iter().zip(0..).map(constructor).collect::<Lowering<_>>()? })
+    }
+
+    /// The types of an operation's parameters and of its result.
+    fn header(&mut self, written: &'a ast::Operation) -> Lowering<(Vec<Type>, Type)> {
+        let parameters = self.parameter_types(&written.parameters)?;
+        Ok((parameters, written.result.as_ref().map_or_else(|| Ok(Type::bool()), |ty| self.ty(ty))?))
+    }
+
+    /// The calls that were lowered before a definition have been given the types of `forward`.
+    fn same_header(&self, forward: Signature, parameters: &[Type], result: &Type, span: Span) -> Lowering<Signature> {
+        for (defined, declared) in parameters.iter().zip(&forward.parameters).chain([(result, &forward.result)]) {
+            self.same_keys(defined, declared, span)?;
+            if !(within(defined, declared) && within(declared, defined)) {
+                let message = format!("this definition has `{defined}` where its forward declaration has `{declared}`");
+                let diagnostic = Diagnostic::error(Code::ForwardDeclaration, message).label(span, "");
+                return Err(diagnostic
+                    .help("use the same bounds, or declare the types before the forward declaration")
+                    .into());
+            }
+        }
+        Ok(forward)
+    }
+
+    fn operation(&mut self, written: &'a ast::Operation, signature: &Signature) -> Lowering<Operation> {
+        self.scope.owner = Some(written.name.span);
+        for (parameter, ty) in written.parameters.iter().zip(&signature.parameters) {
+            self.declare(&parameter.name, ty.clone());
+        }
+        let result = self.temporary(written.name.id, "result", signature.result.clone(), written.name.span);
+        for clause in &written.clauses {
+            if let ast::ClauseKind::Ensures(formula) = &clause.kind {
+                self.scope.locals.insert(Slot::Named(self.meaning(formula.id)), result);
+            }
+        }
+        let clauses = self.clauses(&written.clauses)?;
+        let (body, value) = match &written.body {
+            Body::Forward => unreachable!("a forward declaration has no body to lower"),
+            Body::Expr(value) => (block(Vec::new(), value.span), Some(value)),
+            Body::Procedure { span, commands, result } => (block(self.commands(commands)?, *span), result.as_ref()),
+        };
+        let value = match value {
+            Some(value) => self.stored(value, &signature.result, value.span)?,
+            None => checked(literal(Value::unit(), Type::unit(), body.span), &signature.result, body.span),
+        };
+        let kind = match written.kind {
+            ast::OperationKind::Function => OperationKind::Function,
+            ast::OperationKind::Predicate => OperationKind::Predicate,
+            ast::OperationKind::Theorem => OperationKind::Theorem,
+            ast::OperationKind::Procedure => OperationKind::Procedure,
+        };
+        Ok(self.finish_operation(&written.name, kind, signature, (clauses, body, value)))
+    }
+
+    fn finish_operation(
+        &mut self,
+        name: &ast::Name,
+        kind: OperationKind,
+        signature: &Signature,
+        (Clauses { requires, ensures, measures, .. }, body, mut value): (Clauses, Stmt, Expr),
+    ) -> Operation {
+        if kind == OperationKind::Theorem {
+            self.watch_vacuity(&mut value);
+        }
+        let result = self.temporary(name.id, "result", signature.result.clone(), name.span);
+        let (frame, arity) = (std::mem::take(&mut self.scope.frame), signature.parameters.len());
+        Operation {
+            name: name.text.clone(),
+            span: name.span,
+            kind,
+            frame,
+            arity,
+            result,
+            requires,
+            ensures,
+            measures,
+            body,
+            value,
+        }
+    }
+}
+
+/// Whether terms of `family` stand in a key of a map in `ty`; or anywhere in it, if `ty` is `in_key` itself.
+fn holds_terms(ty: &Type, family: FamilyId, in_key: bool) -> bool {
+    match ty.kind() {
+        TypeKind::Term(term) => in_key && term.family == family,
+        TypeKind::Map { key, .. } if holds_terms(key, family, true) => true,
+        _ => parts(ty).iter().any(|part| holds_terms(part, family, in_key)),
+    }
+}

@@ -1,0 +1,201 @@
+//! Systems. A distributed one becomes a shared one: a variable of `component C[N]` is an array with an element for
+//! each instance, and each instance has a copy of the component's actions.
+
+use super::Lowering;
+use super::bounds::parts;
+use super::lowerer::{Lowerer, Scope, Slot};
+use super::nodes::{array_of, assign, block, let_in, literal};
+use crate::model::{Action, Clause, Expr, ExprKind, Fairness, Local, Stmt, System, Type, Value, View};
+use crate::syntax::ast;
+
+/// The most instances of one component.
+pub const MAX_INSTANCES: usize = 1024;
+
+/// A component, or a shared system.
+pub struct Part<'a> {
+    /// `None` for the system itself.
+    pub name: Option<&'a ast::Name>,
+    /// The `N` of `component C[N]`.
+    pub instances: Option<usize>,
+    members: &'a ast::Members,
+}
+
+impl Part<'_> {
+    /// The number of each instance, if they are numbered.
+    fn each(&self) -> Vec<Option<usize>> {
+        self.instances.map_or(vec![None], |count| (0..count).map(Some).collect())
+    }
+
+    /// As reports write it: `x`, `Server.x` or `Client[1].x`.
+    pub fn qualify(&self, instance: Option<usize>, member: &str) -> String {
+        match (self.name, instance) {
+            (None, _) => member.to_owned(),
+            (Some(name), None) => format!("{}.{member}", name.text),
+            (Some(name), Some(instance)) => format!("{}[{instance}].{member}", name.text),
+        }
+    }
+
+    fn this_type(&self) -> Type {
+        Type::int(0, self.instances.unwrap_or(1) as i64 - 1)
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Also gives the scope in which later expressions read the state.
+    pub fn system(&mut self, written: &'a ast::System) -> Lowering<(System, Scope)> {
+        let mut parts = vec![Part { name: None, instances: None, members: &written.members }];
+        for ast::Component { name, instances, members, .. } in &written.members.components {
+            let count =
+                instances.as_ref().map(|count| self.constant_count(count, "the number of instances", MAX_INSTANCES));
+            parts.push(Part { name: Some(name), instances: count.transpose()?, members });
+        }
+        let span = written.name.span;
+        let mut system = System {
+            name: written.name.text.clone(),
+            span,
+            frame: Vec::new(),
+            state_len: 0,
+            declarations: block(Vec::new(), span),
+            inits: Vec::new(),
+            invariants: Vec::new(),
+            actions: Vec::new(),
+            temporal: Vec::new(),
+            views: Vec::new(),
+        };
+        let mut declarations = Vec::new();
+        for part in &parts {
+            self.state_variables(part, &mut system.views, &mut declarations)?;
+        }
+        let state = self.scope.clone();
+        self.scope.owner = Some(span);
+        for part in &parts {
+            for instance in part.each() {
+                self.instance(part, instance, &mut system, &mut declarations)?;
+            }
+        }
+        self.scope.this = None;
+        for property in &written.members.properties {
+            system.temporal.push(self.property(property, &state)?);
+        }
+        system.invariants.sort_by_key(|clause| clause.span);
+        system.declarations = block(declarations, span);
+        system.state_len = state.frame.len();
+        system.frame = std::mem::take(&mut self.scope.frame);
+        Ok((system, state))
+    }
+
+    /// Makes room in the state for a part's variables and buffers. What no initialiser fills starts as its default.
+    fn state_variables(&mut self, part: &Part<'a>, views: &mut Vec<View>, defaults: &mut Vec<Stmt>) -> Lowering<()> {
+        let mut entries = Vec::new();
+        for variable in &part.members.variables {
+            let ty = self.ty(&variable.ty)?;
+            let local = self.state_variable(part, &variable.name, &variable.name.text, ty)?;
+            entries.push((variable.name.text.clone(), local, false, variable.value.is_some()));
+        }
+        for action in &part.members.actions {
+            if let Some((name, local)) = self.declare_buffer(part, action)? {
+                entries.push((name, local, true, false));
+            }
+        }
+        for &(_, local, _, initialised) in &entries {
+            if !initialised || part.instances == Some(0) {
+                let span = self.scope.frame[local.index()].span;
+                defaults.push(assign(local, Vec::new(), self.default(self.type_of(local), span)?, span));
+            }
+        }
+        for instance in part.each() {
+            views.extend(entries.iter().map(|&(ref name, variable, buffer, _)| View {
+                name: part.qualify(instance, name),
+                variable,
+                instance,
+                buffer,
+            }));
+        }
+        Ok(())
+    }
+
+    /// The place in the state for what `owner` declares, with a value of type `ty` for each instance.
+    pub fn state_variable(&mut self, part: &Part, owner: &ast::Name, name: &str, ty: Type) -> Lowering<Local> {
+        let ty = part.instances.map_or(ty.clone(), |count| array_of(count, ty));
+        self.limit_size(&ty, owner.span)?;
+        let local = self.local(Slot::Named(self.meaning(owner.id)), &part.qualify(None, name), ty, owner.span);
+        self.scope.instanced.extend(part.instances.map(|_| local));
+        Ok(local)
+    }
+
+    fn instance(
+        &mut self,
+        part: &Part<'a>,
+        instance: Option<usize>,
+        system: &mut System,
+        declarations: &mut Vec<Stmt>,
+    ) -> Lowering<()> {
+        let number = Value::Int(instance.unwrap_or(0) as i64);
+        self.scope.this = part.name.map(|name| literal(number, part.this_type(), name.span));
+        for variable in part.members.variables.iter().filter(|variable| variable.value.is_some()) {
+            declarations.push(self.state_initialiser(variable, instance)?);
+        }
+        for invariant in &part.members.invariants {
+            system.invariants.push(self.invariant(invariant, part)?);
+        }
+        if let Some(init) = &part.members.init {
+            system.inits.push(self.init(init, part, instance)?);
+        }
+        for action in &part.members.actions {
+            system.actions.push(self.action(action, part.qualify(instance, &action.name.text))?);
+        }
+        Ok(())
+    }
+
+    fn state_initialiser(&mut self, variable: &'a ast::Variable, instance: Option<usize>) -> Lowering<Stmt> {
+        let (local, span) = (self.scope.locals[&Slot::Named(self.meaning(variable.name.id))], variable.span);
+        let whole = self.type_of(local).clone();
+        let value = self.initial_value(variable, if instance.is_some() { &parts(&whole)[0] } else { &whole })?;
+        Ok(match instance {
+            // The first instance's value stands in for the others until they have their own.
+            Some(0) => assign(local, Vec::new(), Expr { kind: ExprKind::Fill(Box::new(value)), ty: whole, span }, span),
+            _ => assign(local, Vec::from_iter(self.own_part(local)), value, span),
+        })
+    }
+
+    /// In a component with several instances `this` is a variable, so that a failure shows its value.
+    fn invariant(&mut self, written: &'a ast::Invariant, part: &Part) -> Lowering<Clause> {
+        let (condition, number) = (&written.condition, self.scope.this.clone());
+        let this = part.instances.map(|_| self.temporary(condition.id, "this", part.this_type(), written.span));
+        self.scope.this = this.map(|this| self.read(this, written.span)).or(number.clone());
+        let mut formula = self.expr(condition)?;
+        self.watch_vacuity(&mut formula);
+        if let Some((this, number)) = this.zip(number.clone()) {
+            formula = let_in(this, number, formula, condition.span);
+        }
+        self.scope.this = number;
+        Ok(Clause { span: written.span, formula })
+    }
+
+    /// A trace lists the arguments of all `init`s together, so those of a numbered instance carry its name.
+    fn init(&mut self, written: &'a ast::Action, part: &Part, instance: Option<usize>) -> Lowering<Action> {
+        for parameter in &written.parameters {
+            self.scope.locals.remove(&Slot::Named(self.meaning(parameter.name.id)));
+        }
+        let init = self.action(written, "init".into())?;
+        for parameter in &init.parameters {
+            let name = &mut self.scope.frame[parameter.index()].name;
+            *name = part.qualify(instance, name);
+        }
+        Ok(init)
+    }
+
+    fn action(&mut self, written: &'a ast::Action, name: String) -> Lowering<Action> {
+        let types = self.parameter_types(&written.parameters)?;
+        let parameters = written.parameters.iter().zip(types).map(|(it, ty)| self.declare(&it.name, ty)).collect();
+        let guard = written.guard.as_ref().map(|guard| self.expr(guard)).transpose()?;
+        let mut body = self.command(&written.body)?;
+        let message = self.receive(written).map(|(message, mut removal)| {
+            removal.push(std::mem::replace(&mut body, block(Vec::new(), written.span)));
+            body = block(removal, written.body.span);
+            message
+        });
+        let fairness = written.fairness.map(|it| Fairness { strong: it.strong, each_instance: it.each });
+        Ok(Action { name, span: written.name.span, parameters, message, guard, fairness, body })
+    }
+}

@@ -1,0 +1,224 @@
+//! Types as written → types with their bounds, and the tests on them that need those bounds.
+
+use std::time::Duration;
+
+use super::bounds::{checked, parts, within};
+use super::constants::rejection;
+use super::lowerer::{Global, Lowerer};
+use super::nodes::{array_of, literal, set_of, with_own_type};
+use super::{Lowering, Rejection};
+use crate::control::Cutoff;
+use crate::eval::{Choices, Evaluator, Stop};
+use crate::model::{Expr, ExprKind, MAX_ELEMENTS, Type, TypeKind};
+use crate::source::{Code, Diagnostic, Span};
+use crate::syntax::ast;
+use crate::typing::deeper;
+
+/// A subtype of a type with more values than this is searched for a first value only for a moment.
+const SURELY_SEARCHED: u128 = 1 << 20;
+const A_MOMENT: Duration = Duration::from_millis(500);
+
+impl<'a> Lowerer<'a> {
+    pub fn ty(&mut self, written: &'a ast::Type) -> Lowering<Type> {
+        deeper(|| {
+            Ok(match &written.kind {
+                ast::TypeKind::Unit => Type::unit(),
+                ast::TypeKind::Bool => Type::bool(),
+                ast::TypeKind::Int(min, max) => {
+                    let bounds = (self.constant_integer(min)?, self.constant_integer(max)?);
+                    interval(bounds, written.span)?
+                }
+                ast::TypeKind::Nat(max) => interval((0, self.constant_integer(max)?), written.span)?,
+                ast::TypeKind::Tuple(parts) => Type::new(TypeKind::Tuple(self.types(parts)?)),
+                ast::TypeKind::Record(fields) => {
+                    let names = fields.iter().map(|field| field.name.text.clone()).collect();
+                    Type::new(TypeKind::Record { names, fields: self.parameter_types(fields)? })
+                }
+                ast::TypeKind::Map(key, value) => map_of(self.ty(key)?, self.ty(value)?),
+                ast::TypeKind::Array(length, element) => {
+                    array_of(self.constant_count(length, "the length of an array", usize::MAX)?, self.ty(element)?)
+                }
+                ast::TypeKind::Set(element) => set_of(self.ty(element)?),
+                ast::TypeKind::Named(name) => self.named_type(name)?,
+                ast::TypeKind::Error => unreachable!("text with an error is not lowered"),
+            })
+        })
+    }
+
+    pub fn types(&mut self, written: impl IntoIterator<Item = &'a ast::Type>) -> Lowering<Vec<Type>> {
+        written.into_iter().map(|ty| self.ty(ty)).collect()
+    }
+
+    pub fn parameter_types(&mut self, parameters: &'a [ast::Parameter]) -> Lowering<Vec<Type>> {
+        self.types(parameters.iter().map(|parameter| &parameter.ty))
+    }
+
+    pub fn named_type(&self, name: &ast::Name) -> Lowering<Type> {
+        if let Some(ty) = self.family.get(&self.meaning(name.id)) {
+            return Ok(ty.clone());
+        }
+        let Global::Type(ty) = self.global(name)? else { unreachable!("`{}` is a type", name.text) };
+        Ok(ty.clone())
+    }
+
+    /// Tests that the arrays and maps in `found`, the type of what stands at `span`, have the keys of those in `wanted`.
+    pub fn same_keys(&self, found: &Type, wanted: &Type, span: Span) -> Lowering<()> {
+        let Some((found, wanted)) = self.other_keys(found, wanted).map_err(|stop| rejection(stop, span))? else {
+            return Ok(());
+        };
+        let message = format!("expected {}, but this has {}", keys(wanted), keys(found));
+        let diagnostic =
+            Diagnostic::error(Code::DifferentKeys, message).label(span, format!("this has {}", keys(found)));
+        Err(diagnostic.help("arrays agree only if they are equally long, and maps if they have the same keys").into())
+    }
+
+    /// The first pair of arrays or maps in these types whose keys differ.
+    fn other_keys<'t>(&self, left: &'t Type, right: &'t Type) -> Result<Option<(&'t Type, &'t Type)>, Stop> {
+        let (left, right) = (left.base(), right.base());
+        if left.identity() == right.identity() {
+            return Ok(None);
+        }
+        let same = match (left.kind(), right.kind()) {
+            (TypeKind::Array { length, .. }, TypeKind::Array { length: other, .. }) => length == other,
+            (TypeKind::Map { key, .. }, TypeKind::Map { key: other, .. }) => self.same_values(key, other)?,
+            (TypeKind::Array { .. } | TypeKind::Map { .. }, _) => false,
+            _ => true,
+        };
+        if !same {
+            return Ok(Some((left, right)));
+        }
+        parts(left)
+            .iter()
+            .zip(parts(right))
+            .find_map(|(left, right)| self.other_keys(left, right).transpose())
+            .transpose()
+    }
+
+    fn same_values(&self, left: &Type, right: &Type) -> Result<bool, Stop> {
+        if self.other_keys(left, right)?.is_some() {
+            return Ok(false);
+        }
+        let mut evaluator = self.evaluator();
+        Ok(within(left, right) && within(right, left)
+            || evaluator.size(left)? == evaluator.size(right)?
+                && evaluator.members(left)? == evaluator.members(right)?)
+    }
+
+    /// An expression whose value is stored as a `target`: it must have the same keys, and fails at `span` if it is
+    /// out of range.
+    pub fn stored(&mut self, written: &'a ast::Expr, target: &Type, span: Span) -> Lowering<Expr> {
+        let expr = self.expr(written)?;
+        self.same_keys(&expr.ty, target, written.span)?;
+        Ok(checked(expr, target, span))
+    }
+
+    /// The value of a `val`, and its type: the written one, if there is one.
+    pub fn initialiser(
+        &mut self,
+        ty: Option<&'a ast::Type>,
+        value: &'a ast::Expr,
+        span: Span,
+    ) -> Lowering<(Expr, Type)> {
+        let Some(ty) = ty else { return self.expr(value).map(with_own_type) };
+        let ty = self.ty(ty)?;
+        Ok((self.stored(value, &ty, span)?, ty))
+    }
+
+    /// The first value of `ty`.
+    pub fn default(&self, ty: &Type, span: Span) -> Lowering<Expr> {
+        self.limit_size(ty, span)?;
+        self.default_of(ty, span)
+    }
+
+    fn default_of(&self, ty: &Type, span: Span) -> Lowering<Expr> {
+        let kind = match ty.kind() {
+            TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => {
+                ExprKind::Fill(Box::new(self.default_of(element, span)?))
+            }
+            TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. } => {
+                ExprKind::Compound(parts.iter().map(|part| self.default_of(part, span)).collect::<Lowering<_>>()?)
+            }
+            _ => {
+                let first = self.evaluator().first_value(ty).map_err(|stop| rejection(stop, span))?;
+                return Ok(literal(first.ok_or_else(|| no_values(ty, span))?, ty.clone(), span));
+            }
+        };
+        Ok(Expr { kind, ty: ty.clone(), span })
+    }
+
+    /// Refuses a type that is needed at `span`, if one value of it would be too large.
+    pub fn limit_size(&self, ty: &Type, span: Span) -> Lowering<()> {
+        if self.elements(ty).map_err(|stop| rejection(stop, span))? <= MAX_ELEMENTS as u128 {
+            return Ok(());
+        }
+        let diagnostic = Diagnostic::error(Code::TooLarge, format!("a value of type `{ty}` is too large to build"))
+            .label(span, format!("it would have more than {MAX_ELEMENTS} elements"));
+        Err(diagnostic.help("use smaller constants, or a set that holds only the entries in use").into())
+    }
+
+    /// How many elements the smallest value of `ty` has, at all levels together. It saturates.
+    fn elements(&self, ty: &Type) -> Result<u128, Stop> {
+        let copies = match ty.base().kind() {
+            TypeKind::Array { length, .. } => *length as u128,
+            TypeKind::Map { key, .. } => self.evaluator().size(key)?,
+            TypeKind::Tuple(_) | TypeKind::Record { .. } => 1,
+            _ => return Ok(1),
+        };
+        let each = parts(ty).iter().try_fold(0u128, |sum, part| self.elements(part).map(|n| sum.saturating_add(n)))?;
+        Ok(copies.saturating_mul(each).max(1))
+    }
+
+    /// Refuses a subtype or a recursive type, declared at `span`, that has no value.
+    ///
+    /// A type may be far too large to enumerate. Then it is taken on trust, unless a short search settles it.
+    pub fn require_a_value(&self, ty: &Type, span: Span) -> Lowering<()> {
+        let searched = match ty.kind() {
+            TypeKind::Subtype { .. } => self.evaluator().size(ty.base()).is_ok_and(|size| size <= SURELY_SEARCHED),
+            _ => true,
+        };
+        if !searched && self.limit_size(ty, span).is_err() {
+            return Ok(());
+        }
+        let control = self.control.with_timeout((!searched).then_some(A_MOMENT));
+        match Evaluator::new(self.model, Choices::First, &control).first_value(ty) {
+            Ok(Some(_)) => Ok(()),
+            Ok(None) => Err(no_values(ty, span)),
+            Err(Stop::Cut(cutoff)) if !searched && matches!(*cutoff, Cutoff::Timeout | Cutoff::Other(_)) => Ok(()),
+            Err(stop) => Err(rejection(stop, span)),
+        }
+    }
+}
+
+fn interval((min, max): (i64, i64), span: Span) -> Lowering<Type> {
+    if min <= max {
+        return Ok(Type::int(min, max));
+    }
+    let diagnostic = Diagnostic::error(Code::EmptyType, "this type has no values")
+        .label(span, format!("it runs from {min} up to {max}"))
+        .help("change the bounds or the `-D` values; an `axiom` before it can rule such values out");
+    Err(diagnostic.into())
+}
+
+fn map_of(key: Type, value: Type) -> Type {
+    Type::new(match *key.kind() {
+        TypeKind::Int { min: 0, max } => TypeKind::Array { length: max as usize + 1, index: Some(key), element: value },
+        _ => TypeKind::Map { key, value },
+    })
+}
+
+fn no_values(ty: &Type, span: Span) -> Rejection {
+    let why = match ty.kind() {
+        TypeKind::Subtype { base, .. } => format!("no value of `{base}` meets its condition"),
+        _ => "no term can be built within its height".into(),
+    };
+    let diagnostic = Diagnostic::error(Code::EmptyType, format!("the type `{ty}` has no values")).label(span, why);
+    diagnostic.help("every type needs a value: change its declaration, or the `-D` values").into()
+}
+
+fn keys(ty: &Type) -> String {
+    match ty.kind() {
+        TypeKind::Array { length, .. } => format!("an array of length {length}"),
+        TypeKind::Map { key, .. } => format!("a map with the keys `{}`", key.definition()),
+        _ => format!("`{ty}`"),
+    }
+}

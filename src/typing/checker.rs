@@ -1,0 +1,205 @@
+//! The state of the walk over one piece, and the errors that all its parts report.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::assignments::Assignments;
+use super::shapes::{Kind, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Ty};
+use super::{DefinitionId, Typing};
+use crate::source::{Code, Diagnostic, Source, Span};
+use crate::syntax::ast::{Expr, Name};
+
+pub struct Checker<'a> {
+    pub typing: &'a mut Typing,
+    pub source: &'a Source,
+    diagnostics: Vec<Diagnostic>,
+    /// The local definitions of each name that are in scope, the innermost last.
+    pub locals: FxHashMap<Arc<str>, Vec<DefinitionId>>,
+    /// The same definitions, in the order in which they leave scope when popped.
+    pub scope: Vec<DefinitionId>,
+    /// Names that unreadable text may have declared.
+    pub unread: FxHashSet<&'a str>,
+    /// Forward declarations that wait for their definition.
+    pub undefined: FxHashSet<DefinitionId>,
+    pub system: Option<DefinitionId>,
+    /// The system or component whose variables are in scope.
+    pub owner: Option<DefinitionId>,
+    pub context: Context,
+    /// The earliest definition without a constant value that the expression at hand has read.
+    pub earliest_variable: Option<DefinitionId>,
+    /// Only in a procedure.
+    pub assignments: Option<Assignments>,
+}
+
+/// What an expression may read, for where it stands. Each number is that of the first definition inside that place.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    pub constant: Option<DefinitionId>,
+    pub loop_invariant: Option<DefinitionId>,
+    pub temporal_binding: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(typing: &'a mut Typing, source: &'a Source) -> Self {
+        Self {
+            typing,
+            source,
+            diagnostics: Vec::new(),
+            locals: FxHashMap::default(),
+            scope: Vec::new(),
+            unread: FxHashSet::default(),
+            undefined: FxHashSet::default(),
+            system: None,
+            owner: None,
+            context: Context::default(),
+            earliest_variable: None,
+            assignments: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
+        self.diagnostics
+    }
+
+    pub fn within<T>(&mut self, context: Context, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let result = walk(self);
+        self.context = outer;
+        result
+    }
+
+    /// Gives the unknown type, which is that of whatever has the error.
+    pub fn report(&mut self, diagnostic: Diagnostic) -> Ty {
+        self.diagnostics.push(diagnostic);
+        Ty::UNKNOWN
+    }
+
+    /// Looking for a near name costs a pass over all names, so only the first few errors get one.
+    pub fn may_suggest(&self) -> bool {
+        self.diagnostics.len() < 100
+    }
+
+    pub fn kind(&self, ty: Ty) -> Arc<Kind> {
+        self.typing.types.kind(ty)
+    }
+
+    pub fn describe(&self, ty: Ty) -> String {
+        self.typing.types.describe(ty)
+    }
+
+    pub fn make(&mut self, kind: Kind, span: Span) -> Ty {
+        let ty = self.typing.types.make(kind);
+        self.limit(ty, span)
+    }
+
+    pub fn limit(&mut self, ty: Ty, span: Span) -> Ty {
+        if !self.typing.types.is_too_large(ty) {
+            return ty;
+        }
+        let help = format!("a type may nest {MAX_TYPE_DEPTH} deep and have {MAX_TYPE_PARTS} parts, spelt out in full");
+        self.report(Diagnostic::error(Code::TooLarge, "this type is too intricate").label(span, "").help(help))
+    }
+
+    /// Reports that what stands at `span` is not `wanted`, unless it has an error already.
+    pub fn mismatch(&mut self, span: Span, wanted: &str, found: Ty) -> Ty {
+        if found == Ty::UNKNOWN {
+            return found;
+        }
+        let diagnostic = self.mismatch_error(span, wanted, found);
+        self.report(diagnostic)
+    }
+
+    pub fn mismatch_error(&self, span: Span, wanted: &str, found: Ty) -> Diagnostic {
+        let found = self.describe(found);
+        Diagnostic::error(Code::TypeMismatch, format!("expected {wanted}, but this is {found}"))
+            .label(span, format!("this is {found}"))
+    }
+
+    /// Tests that `found` has the shape of `wanted`, which the text at `origin` asks for.
+    pub fn agree(&mut self, span: Span, found: Ty, wanted: Ty, origin: Option<Span>) -> bool {
+        if self.typing.types.agree(found, wanted) {
+            return true;
+        }
+        let noun = self.describe(wanted);
+        let mut diagnostic = self.mismatch_error(span, &noun, found);
+        if let Some(origin) = origin {
+            diagnostic = diagnostic.label(origin, format!("this asks for {noun}"));
+        }
+        match (&*self.kind(found), &*self.kind(wanted)) {
+            (Kind::Bool, Kind::Int) => {
+                diagnostic = diagnostic.help("Booleans are not integers: `if F then 1 else 0` makes one");
+            }
+            (Kind::Record(found), Kind::Record(wanted)) if found.len() == wanted.len() => {
+                diagnostic =
+                    diagnostic.help("records agree only if their fields have the same names, order and shapes");
+            }
+            _ => {}
+        }
+        self.report(diagnostic);
+        false
+    }
+
+    pub fn expect(&mut self, expr: &Expr, wanted: Ty) {
+        self.expect_for(expr, wanted, None);
+    }
+
+    pub fn expect_for(&mut self, expr: &Expr, wanted: Ty, origin: Option<Span>) {
+        let found = self.expr(expr);
+        self.agree(expr.span, found, wanted, origin);
+    }
+
+    /// A bound, a length or a height.
+    pub fn constant_integer(&mut self, expr: &Expr) {
+        let context = Context { constant: Some(self.next_definition()), ..self.context };
+        self.within(context, |checker| checker.expect(expr, Ty::INT));
+    }
+
+    pub fn duplicate(&mut self, name: &Name, earlier: Span) {
+        let message = format!("`{}` is declared twice", name.text);
+        let diagnostic = Diagnostic::error(Code::DuplicateName, message).label(name.span, "declared again here");
+        self.report(diagnostic.label(earlier, "first declared here").help("give one of them another name"));
+    }
+
+    pub fn distinct<'n>(&mut self, names: impl IntoIterator<Item = &'n Name>) {
+        let mut seen = FxHashMap::default();
+        for name in names {
+            if let Some(earlier) = seen.insert(name.text.as_str(), name.span) {
+                self.duplicate(name, earlier);
+            }
+        }
+    }
+
+    /// Tests the arguments of a call, a constructor or a `send`, whose types are `found`.
+    pub fn arguments(&mut self, name: &Name, callee: DefinitionId, arguments: &[Expr], found: &[Ty]) {
+        let wanted = self.parameter_types(callee);
+        if self.count_arguments(name, callee, found.len()) {
+            for ((argument, &found), wanted) in arguments.iter().zip(found).zip(wanted) {
+                self.agree(argument.span, found, wanted, None);
+            }
+        }
+    }
+
+    pub fn count_arguments(&mut self, name: &Name, callee: DefinitionId, given: usize) -> bool {
+        let definition = self.typing.definition(callee);
+        let wanted = definition.parameters.len();
+        if wanted != given {
+            let plural = if wanted == 1 { "" } else { "s" };
+            let message = format!("`{}` takes {wanted} argument{plural}, not {given}", name.text);
+            let diagnostic = Diagnostic::error(Code::WrongArguments, message)
+                .label(name.span, format!("given {given} here"))
+                .label(definition.span, format!("declared as `{}`", self.signature(callee)));
+            self.report(diagnostic);
+        }
+        wanted == given
+    }
+
+    pub fn parameter_types(&self, id: DefinitionId) -> Vec<Ty> {
+        self.typing.definition(id).parameters.iter().map(|&(_, ty)| ty).collect()
+    }
+
+    pub fn signature(&self, id: DefinitionId) -> String {
+        format!("{}({})", self.typing.definition(id).name, self.typing.parameter_texts(id).join(", "))
+    }
+}

@@ -1,0 +1,247 @@
+//! Declaring names, and finding what a name stands for.
+
+use super::checker::Checker;
+use super::shapes::Ty;
+use super::{Definition, DefinitionId, DefinitionKind, Space};
+use crate::source::{Code, Diagnostic, Span, nearest};
+use crate::syntax::ast::{Name, NodeId};
+
+const OLD: &str = "old_";
+
+impl Checker<'_> {
+    pub fn next_definition(&self) -> DefinitionId {
+        DefinitionId(self.typing.definitions.len() as u32)
+    }
+
+    pub fn definition_mut(&mut self, id: DefinitionId) -> &mut Definition {
+        &mut self.typing.definitions[id.0 as usize]
+    }
+
+    fn add(&mut self, name: &str, span: Span, kind: DefinitionKind, ty: Ty) -> DefinitionId {
+        let id = self.next_definition();
+        let constant = matches!(kind, DefinitionKind::Constant | DefinitionKind::Theorem);
+        self.typing.definitions.push(Definition {
+            name: name.into(),
+            kind,
+            span,
+            parameters: Vec::new(),
+            ty,
+            constant,
+        });
+        id
+    }
+
+    /// Makes a definition that is in no scope yet.
+    pub fn define(&mut self, name: &Name, kind: DefinitionKind, ty: Ty) -> DefinitionId {
+        let id = self.add(&name.text, name.span, kind, ty);
+        self.refer(name, id);
+        id
+    }
+
+    pub fn refer(&mut self, name: &Name, id: DefinitionId) {
+        self.set_meaning(name.id, id);
+        self.typing.references.push((name.span, id));
+    }
+
+    fn set_meaning(&mut self, node: NodeId, id: DefinitionId) {
+        let meanings = &mut self.typing.meanings;
+        meanings.resize(meanings.len().max(node.index() + 1), None);
+        meanings[node.index()] = Some(id);
+    }
+
+    pub fn declare_in(&mut self, space: Space, name: &Name, kind: DefinitionKind, ty: Ty) -> DefinitionId {
+        let id = self.define(name, kind, ty);
+        if let Some(earlier) = self.typing.find(space, &name.text) {
+            self.duplicate(name, self.typing.definition(earlier).span);
+        }
+        let key = self.typing.definition(id).name.clone();
+        self.typing.spaces.entry(space).or_default().insert(key, id);
+        id
+    }
+
+    pub fn declare_local(&mut self, name: &Name, kind: DefinitionKind, ty: Ty) -> DefinitionId {
+        let id = self.define(name, kind, ty);
+        self.enter(id);
+        id
+    }
+
+    /// Declares the name that the construct at `node` brings without writing it.
+    pub fn declare_implicit(&mut self, name: &str, node: NodeId, span: Span, ty: Ty) {
+        let id = self.add(name, span, DefinitionKind::Implicit, ty);
+        self.set_meaning(node, id);
+        self.enter(id);
+    }
+
+    pub fn declare_this(&mut self, component: Span) {
+        let id = self.add("this", component, DefinitionKind::Implicit, Ty::INT);
+        self.enter(id);
+    }
+
+    pub fn enter(&mut self, id: DefinitionId) {
+        self.locals.entry(self.typing.definition(id).name.clone()).or_default().push(id);
+        self.scope.push(id);
+    }
+
+    /// The locals that `walk` declares end with it.
+    pub fn scoped<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.len();
+        let result = walk(self);
+        for id in self.scope.drain(outer..) {
+            self.locals.get_mut(&self.typing.definition(id).name).and_then(Vec::pop);
+        }
+        result
+    }
+
+    pub fn local(&self, name: &str) -> Option<DefinitionId> {
+        self.locals.get(name)?.last().copied()
+    }
+
+    fn state_variable(&self, name: &str) -> Option<DefinitionId> {
+        self.typing.find(Space::Variables(self.owner?), name)
+    }
+
+    pub fn visible_value(&self, name: &str) -> Option<DefinitionId> {
+        self.local(name).or_else(|| self.state_variable(name)).or_else(|| self.typing.find(Space::Values, name))
+    }
+
+    /// The `x` of an `old_x` in a loop's invariant.
+    fn old_value(&self, name: &str) -> Option<DefinitionId> {
+        let (inside, plain) = (self.context.loop_invariant?, name.strip_prefix(OLD)?);
+        let mut locals = self.locals.get(plain).into_iter().flatten().rev().copied();
+        let id = locals.find(|&id| id < inside).or_else(|| self.state_variable(plain))?;
+        let declared = self.visible_value(name);
+        match self.typing.definition(id).kind {
+            DefinitionKind::Variable | DefinitionKind::StateVariable => declared.is_none_or(|other| other < inside),
+            DefinitionKind::Implicit => false,
+            _ => declared.is_none(),
+        }
+        .then_some(id)
+    }
+
+    pub fn resolve_value(&mut self, name: &Name) -> Option<DefinitionId> {
+        if let Some(id) = self.old_value(&name.text) {
+            self.set_meaning(name.id, id);
+            self.typing.references.push((Span { start: name.span.start + OLD.len() as u32, ..name.span }, id));
+            return Some(id);
+        }
+        let id = self.visible_value(&name.text);
+        match id {
+            Some(id) => self.refer(name, id),
+            None => self.unknown_value(name),
+        }
+        id
+    }
+
+    /// Notes that the value of `id` is read at `span`, and gives its type.
+    pub fn read(&mut self, id: DefinitionId, span: Span) -> Ty {
+        let Definition { ty, constant, kind, span: declared, .. } = *self.typing.definition(id);
+        if constant {
+            return ty;
+        }
+        self.earliest_variable = Some(self.earliest_variable.map_or(id, |earliest| earliest.min(id)));
+        let name = self.typing.definition(id).name.clone();
+        if self.context.constant.is_some_and(|inside| id < inside) {
+            let diagnostic = Diagnostic::error(Code::NotConstant, format!("`{name}` is not a constant"))
+                .label(span, "a bound or a length must be known before the check starts")
+                .label(declared, "this has its value only then")
+                .help("use a constant, or bind the variable to a set, as in `i∈0..n`");
+            self.report(diagnostic);
+        } else if self.context.temporal_binding && kind == DefinitionKind::StateVariable {
+            let message = format!("the binding of a temporal quantifier cannot read the variable `{name}`");
+            let diagnostic = Diagnostic::error(Code::NotConstant, message).label(span, "this changes during a run");
+            self.report(diagnostic.help("move the condition into the formula, between `⟦` and `⟧`"));
+        } else if self.assignments.as_mut().is_some_and(|assignments| assignments.is_early_read(id)) {
+            let diagnostic =
+                Diagnostic::warning(Code::Unassigned, format!("`{name}` may be read before it is assigned"))
+                    .label(span, "here it may still have the first value of its type")
+                    .label(declared, "declared without a value")
+                    .help("give it a value where it is declared");
+            self.report(diagnostic);
+        }
+        ty
+    }
+
+    /// Finds `name` in one name space; `noun` is what an error calls the things in it.
+    pub fn resolve_in(&mut self, space: Space, name: &Name, noun: &str) -> Option<DefinitionId> {
+        let id = self.typing.find(space, &name.text);
+        match id {
+            Some(id) => self.refer(name, id),
+            None if self.unread.contains(name.text.as_str()) => {}
+            None => {
+                let message = match space {
+                    Space::Types | Space::Values | Space::Systems => format!("there is no {noun} `{}`", name.text),
+                    Space::Constructors(of) | Space::Components(of) | Space::Variables(of) | Space::Actions(of) => {
+                        format!("`{}` has no {noun} `{}`", self.typing.definition(of).name, name.text)
+                    }
+                };
+                let diagnostic = self.unknown(name, message, self.typing.names(space));
+                self.report(diagnostic);
+            }
+        }
+        id
+    }
+
+    pub fn unknown<'n>(&self, name: &Name, message: String, known: impl Iterator<Item = &'n str>) -> Diagnostic {
+        let diagnostic = Diagnostic::error(Code::UnknownName, message).label(name.span, "not declared before this");
+        match self.may_suggest().then(|| nearest(&name.text, known)).flatten() {
+            Some(near) => diagnostic.help(format!("did you mean `{near}`?")).fix(name.span, near),
+            None => diagnostic,
+        }
+    }
+
+    fn unknown_value(&mut self, name: &Name) {
+        if self.unread.contains(name.text.as_str()) {
+            return;
+        }
+        let message = format!("there is no value `{}`", name.text);
+        let diagnostic = match self.other_meaning(&name.text) {
+            Some(help) => self.unknown(name, message, std::iter::empty()).help(help),
+            None => {
+                let locals = self.scope.iter().map(|&id| &*self.typing.definition(id).name);
+                let state = self.owner.into_iter().flat_map(|owner| self.typing.names(Space::Variables(owner)));
+                self.unknown(name, message, locals.chain(state).chain(self.typing.names(Space::Values)))
+            }
+        };
+        self.report(diagnostic);
+    }
+
+    /// What the user may have had in mind with a name that is no value here.
+    fn other_meaning(&self, name: &str) -> Option<String> {
+        let typing = &*self.typing;
+        let owner_in = |wanted: fn(Space) -> Option<DefinitionId>| {
+            let owners = typing.spaces.iter().filter(|(_, names)| names.contains_key(name));
+            owners.filter_map(|(&space, _)| wanted(space)).max().map(|owner| typing.definition(owner))
+        };
+        Some(match name {
+            "result" => "`result` stands only in an `ensures` clause".into(),
+            "value" => "`value` stands only in the condition of a `type … with`".into(),
+            "this" => "`this` stands only in a component".into(),
+            "forSet" => "`forSet` stands only in a `for x∈S do` loop".into(),
+            "chooseSet" => "`chooseSet` stands only in a `choose … do` loop".into(),
+            _ if name.strip_prefix(OLD).is_some_and(|plain| self.visible_value(plain).is_some()) => {
+                format!("`{name}` stands only in the `invariant` of a loop, for a variable")
+            }
+            _ if typing.operations.contains_key(name) => {
+                format!("`{name}` is an operation: call it, as in `{name}(…)`")
+            }
+            _ if self.component(name).is_some() => {
+                format!("`{name}` is a component: a system's invariant reads `{name}.x` or `{name}[i].x`")
+            }
+            _ if typing.find(Space::Types, name).is_some() => {
+                format!("`{name}` is a type: bind a variable to it with `x:{name}`")
+            }
+            _ if !self.may_suggest() => return None,
+            _ => match owner_in(|space| if let Space::Constructors(of) = space { Some(of) } else { None }) {
+                Some(ty) => format!("a constructor is written with its type: `{}!{name}`", ty.name),
+                None => {
+                    let owner = owner_in(|space| if let Space::Variables(of) = space { Some(of) } else { None })?;
+                    format!("`{name}` is a variable of `{}`, and is not in scope here", owner.name)
+                }
+            },
+        })
+    }
+
+    pub fn component(&self, name: &str) -> Option<DefinitionId> {
+        self.typing.find(Space::Components(self.system?), name)
+    }
+}
