@@ -27,10 +27,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
             status = Status::Error;
         }
         if console.json {
-            found.extend(json::diagnostics(&source, &diagnostics).into_iter().map(|mut diagnostic| {
-                diagnostic["file"] = files::name(path).into();
-                diagnostic
-            }));
+            found.extend(json::file_diagnostics(&files::name(path), &source, &diagnostics));
         } else {
             console.print_diagnostics(&source, &diagnostics);
             if !has_errors(&diagnostics) {

@@ -9,6 +9,7 @@ mod crash;
 mod eval;
 mod explain;
 mod files;
+mod fmt;
 mod lint;
 mod manual;
 mod memory;
@@ -54,6 +55,7 @@ enum Command {
     Check(check::Args),
     Lint(lint::Args),
     Eval(eval::Args),
+    Fmt(fmt::Args),
     Explain(explain::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
@@ -65,6 +67,7 @@ impl Command {
             Self::Check(args) => check::run(args, console),
             Self::Lint(args) => lint::run(args, console),
             Self::Eval(args) => eval::run(args, console),
+            Self::Fmt(args) => fmt::run(args, console),
             Self::Explain(args) => explain::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man(args) => manual::man(args, console),

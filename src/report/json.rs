@@ -77,6 +77,13 @@ pub fn evaluation(source: &Source, evaluation: &Evaluation, nondet: bool) -> Jso
     fields
 }
 
+/// For a document about several files.
+pub fn file_diagnostics(file: &str, source: &Source, found: &[Diagnostic]) -> Vec<Json> {
+    let mut list = diagnostics(source, found);
+    list.iter_mut().for_each(|diagnostic| diagnostic["file"] = file.into());
+    list
+}
+
 pub fn diagnostics(source: &Source, diagnostics: &[Diagnostic]) -> Vec<Json> {
     diagnostics.iter().map(|each| diagnostic(source, each)).collect()
 }

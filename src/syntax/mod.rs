@@ -6,6 +6,7 @@
 pub mod ast;
 mod builder;
 mod errors;
+pub mod format;
 mod lexer;
 mod marking;
 mod members;
@@ -13,7 +14,7 @@ mod parser;
 mod precedence;
 #[cfg(test)]
 mod tests;
-mod token;
+pub mod token;
 pub mod walk;
 
 lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
@@ -21,6 +22,7 @@ lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
 use crate::source::{Diagnostic, Source, Span};
 use ast::{Body, DeclarationKind, Expr, File, NodeIds};
 use parser::Parser;
+use token::{Kind, Token};
 
 /// The greatest depth of a syntax tree.
 pub const MAX_NESTING: usize = 2500;
@@ -65,6 +67,17 @@ pub fn parse_prompt(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<P
     };
     let unfinished = parser.ended_early() || matches!(&prompt, Prompt::Declarations(file) if awaits_body(source, file));
     parser.finish(if unfinished { Prompt::Unfinished } else { prompt })
+}
+
+/// The tokens as the grammar sees them, and the comments, in the order of the text.
+pub fn tokens(source: &Source, piece: Span) -> Vec<Token> {
+    let (mut tokens, code): (Vec<Token>, Vec<Token>) =
+        lexer::lex(source, piece, &mut Vec::new()).into_iter().partition(|token| token.kind == Kind::Comment);
+    for declaration in marking::split_declarations(source, &code) {
+        tokens.extend(marking::mark(source, declaration).unwrap_or_else(|_| declaration.to_vec()));
+    }
+    tokens.sort_by_key(|token| token.span);
+    tokens
 }
 
 /// A procedure's head alone is a forward declaration, but at a prompt its body is more likely on the next line.
