@@ -1,7 +1,14 @@
 //! What a search found, and the ways back to its states.
 
-use super::numbering::Numbering;
-use super::{Batch, TransitionSystem};
+use std::cell::RefCell;
+use std::ops::Range;
+
+use super::explore::recover;
+use super::paths::trace_back;
+use super::peers::{Topic, gather};
+use super::pool::Pool;
+use super::tape::Tape;
+use super::{Options, TransitionSystem};
 use crate::control::Cutoff;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +18,8 @@ pub enum End {
     /// A state fails or is a deadlock that was looked for, or the observer said so.
     Stopped,
     Cut(Cutoff),
+    /// The search did not start, because of its checkpoint or its cluster. In words for the user.
+    Refused(String),
 }
 
 pub struct Exploration<'a> {
@@ -22,53 +31,86 @@ pub struct Exploration<'a> {
     pub depth: u64,
     /// The `printtrace`s reached.
     pub traces: u64,
+    /// The levels that are whole.
     pub states_by_depth: Vec<u64>,
     pub peak_bytes: u64,
     /// The time in which only one thread could work.
     pub serial_seconds: f64,
-    pub(super) system: &'a dyn TransitionSystem,
-    pub(super) numbering: Numbering,
+    system: &'a dyn TransitionSystem,
+    options: Options,
+    pub(super) history: RefCell<History>,
 }
 
-impl Exploration<'_> {
+/// The levels of this process, as far as the tape remembers them.
+pub(super) struct History {
+    pub tape: Tape,
+    pub level_ends: Vec<u64>,
+}
+
+impl History {
+    pub fn level(&self, depth: usize) -> Range<u64> {
+        depth.checked_sub(1).map_or(0, |above| self.level_ends[above])..self.level_ends[depth]
+    }
+
+    fn remembers(&self, levels: usize) -> bool {
+        levels == 0 || self.level_ends.get(levels - 1).is_some_and(|&end| self.tape.remembers(end))
+    }
+}
+
+impl<'a> Exploration<'a> {
+    pub(super) fn empty(system: &'a dyn TransitionSystem, options: &Options) -> Self {
+        Self {
+            end: End::Stopped,
+            states: 0,
+            transitions: vec![0; system.actions()],
+            deadlocks: 0,
+            depth: 0,
+            traces: 0,
+            states_by_depth: Vec::new(),
+            peak_bytes: 0,
+            serial_seconds: 0.0,
+            system,
+            options: options.clone(),
+            history: RefCell::new(History { tape: Tape::new(system.words()), level_ends: Vec::new() }),
+        }
+    }
+
     /// For each state at its depth, a shortest path from an initial state to it, both included. Each predecessor is
     /// the least state one level up that leads there. It fails if the disk does, or if an expander is cut short.
+    /// One call for all targets costs no more than a call for the deepest.
     pub fn paths(&self, targets: &[(u64, Box<[u64]>)]) -> Result<Vec<Vec<Box<[u64]>>>, Cutoff> {
-        let mut paths: Vec<_> = targets.iter().map(|(_, state)| vec![state.clone()]).collect();
-        let mut expander = self.system.expander();
-        let mut batch = Batch { transitions: vec![0; self.system.actions()], ..Batch::default() };
-        let deepest = targets.iter().map(|(depth, _)| *depth as usize).max().unwrap_or(0);
-        let mut end: u64 = self.states_by_depth[..deepest].iter().sum();
-        for depth in (0..deepest).rev() {
-            let start = end - self.states_by_depth[depth];
-            let mut best: Vec<Option<&[u64]>> = vec![None; paths.len()];
-            for state in (start..end).map(|number| self.numbering.state(number as usize)) {
-                batch.successors.clear();
-                expander.expand(state, &mut batch);
-                for ((path, best), (length, _)) in paths.iter().zip(&mut best).zip(targets) {
-                    let leads = *length as usize > depth
-                        && batch.successors.chunks_exact(state.len()).any(|next| *next == *path[path.len() - 1]);
-                    if leads && best.is_none_or(|best| self.system.compare(state, best).is_lt()) {
-                        *best = Some(state);
-                    }
-                }
-            }
-            for ((path, best), (length, _)) in paths.iter_mut().zip(best).zip(targets) {
-                if *length as usize > depth {
-                    path.push(best.ok_or(Cutoff::Interrupted)?.into());
-                }
-            }
-            end = start;
-        }
-        paths.iter_mut().for_each(|path| path.reverse());
-        Ok(paths)
+        let Some(deepest) = targets.iter().map(|(depth, _)| *depth as usize).max() else { return Ok(Vec::new()) };
+        Pool::scoped(self.system, self.options.threads, |pool| {
+            self.recall(deepest, pool)?;
+            trace_back(self.system, self.options.peers.as_deref(), &self.history.borrow(), targets, pool)
+        })
     }
 
     /// Shows every state once, in order of depth: `visitor` gets a depth and some of its states, end to end and in no
     /// fixed order, and says whether to go on.
     pub fn visit(&self, mut visitor: impl FnMut(u64, &[u64]) -> bool) -> Result<(), Cutoff> {
-        let depths = self.states_by_depth.iter().zip(0..).flat_map(|(&count, depth)| (0..count).map(move |_| depth));
-        depths.enumerate().all(|(number, depth)| visitor(depth, self.numbering.state(number)));
+        let levels = self.states_by_depth.len();
+        Pool::scoped(self.system, self.options.threads, |pool| self.recall(levels, pool))?;
+        let (history, mut buffer) = (self.history.borrow(), Vec::new());
+        for depth in 0..levels {
+            let mut rest = history.level(depth);
+            while !rest.is_empty() {
+                let states = history.tape.read(&rest, &mut buffer)?;
+                rest.start += (states.len() / self.system.words()) as u64;
+                if !visitor(depth as u64, states) {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the history has the first `levels` levels.
+    fn recall(&self, levels: usize, pool: &mut Pool) -> Result<(), Cutoff> {
+        let mut history = self.history.borrow_mut();
+        if gather(self.options.peers.as_deref(), Topic::History, history.remembers(levels))?.contains(&false) {
+            *history = recover(self.system, &self.options, &history, levels, pool)?;
+        }
         Ok(())
     }
 }

@@ -1,9 +1,25 @@
-//! The breadth-first search.
+//! The breadth-first search, one level at a time.
+//!
+//! Invariant: a level is whole before the next begins, and all that is reported of it depends on its set of states,
+//! never on their order. So traces are shortest, and the same for any threads, memory limit and processes.
 
-use super::numbering::Numbering;
-use super::observer::{FATAL, shortlist};
-use super::{Batch, End, Exploration, MarkedState, Marks, Next, Observer, Options, TransitionSystem};
-use crate::control::{Control, Cutoff};
+use std::cell::RefCell;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::checkpoint::{Checkpoint, Ledger};
+use super::exploration::History;
+use super::frontier::{Counts, Frontier, Level};
+use super::observer::{FATAL, Shortlist};
+use super::peers::{Topic, gather};
+use super::pool::Pool;
+use super::tape::Tape;
+use super::{End, Exploration, MarkedState, Marks, Next, Observer, Options, TransitionSystem};
+use crate::control::{Control, Cutoff, Progress};
+
+/// The first levels are kept for traces, up to this many bytes. Later ones are found again if a trace needs them.
+const KEPT_BYTES: usize = 4 << 20;
 
 /// Searches from `initial` (states laid end to end, repeats allowed).
 pub fn explore<'a>(
@@ -13,75 +29,254 @@ pub fn explore<'a>(
     control: &Control,
     observer: &mut dyn Observer,
 ) -> Exploration<'a> {
-    let words = system.words();
-    let mut numbering = Numbering::new(words);
-    for state in initial.chunks_exact(words) {
-        numbering.number(state);
+    let start = Instant::now();
+    let mut exploration = Exploration::empty(system, options);
+    let shared_time = Pool::scoped(system, options.threads, |pool| {
+        match Search::new(system, options, control) {
+            Ok(mut search) => {
+                let end = search.start(initial, observer, pool).and_then(|()| search.run(observer, usize::MAX, pool));
+                search.conclude(end.err().unwrap_or(End::Finished), &mut exploration);
+            }
+            Err(cutoff) => exploration.end = End::Cut(cutoff),
+        }
+        pool.shared_time()
+    });
+    exploration.serial_seconds = start.elapsed().saturating_sub(shared_time).as_secs_f64();
+    exploration
+}
+
+/// Searches again from the first level of `history`, and keeps all of the first `levels` levels.
+pub(super) fn recover(
+    system: &dyn TransitionSystem,
+    options: &Options,
+    history: &History,
+    levels: usize,
+    pool: &mut Pool,
+) -> Result<History, Cutoff> {
+    let (options, control) = (Options { checkpoint: None, ..options.clone() }, Control::default());
+    let mut search = Search::new(system, &options, &control)?;
+    search.kept_states = u64::MAX;
+    search.level.wanted = Marks::default();
+    search.trouble = history.tape.for_each(history.level(0), |states| {
+        search.frontier.seed(states);
+        Ok(())
+    });
+    match search.run(&mut |_, _| Next::Stop, levels, pool) {
+        Err(End::Cut(cutoff)) => Err(cutoff),
+        _ if search.ledger.level_ends.len() < levels => Err(Cutoff::Other("a second search found fewer states".into())),
+        _ => Ok(History { tape: search.frontier.tape, level_ends: search.ledger.level_ends }),
     }
-    let mut expander = system.expander();
-    let mut batch = Batch { transitions: vec![0; system.actions()], ..Batch::default() };
-    let (mut wanted, mut traces, mut states_by_depth, mut start) = (Marks::ALL, 0, Vec::new(), 0);
-    let end = loop {
-        let level = start..numbering.len();
-        if level.is_empty() {
-            break End::Finished;
+}
+
+/// How a level went, for one process or for all.
+#[derive(Default, Serialize, Deserialize)]
+struct Summary {
+    marked: Vec<MarkedState>,
+    found: u64,
+    cutoff: Option<Cutoff>,
+    checkpoint_is_due: bool,
+}
+
+impl Summary {
+    fn merge(mut self, mut other: Self) -> Self {
+        self.marked.append(&mut other.marked);
+        Self {
+            marked: self.marked,
+            found: self.found + other.found,
+            cutoff: self.cutoff.or(other.cutoff),
+            checkpoint_is_due: self.checkpoint_is_due || other.checkpoint_is_due,
         }
-        if options.max_states.is_some_and(|most| level.end as u64 > most) {
-            break End::Cut(Cutoff::MaxStates);
+    }
+}
+
+struct Search<'a> {
+    system: &'a dyn TransitionSystem,
+    options: &'a Options,
+    control: &'a Control,
+    frontier: Frontier<'a>,
+    ledger: Ledger,
+    /// The next to expand. Before the initial states are in, it is empty.
+    level: Level,
+    kept_states: u64,
+    checkpoint: Option<Checkpoint>,
+    /// What went wrong between levels. It ends the search at the next, where all processes hear of it.
+    trouble: Result<(), Cutoff>,
+}
+
+impl<'a> Search<'a> {
+    fn new(system: &'a dyn TransitionSystem, options: &'a Options, control: &'a Control) -> Result<Self, Cutoff> {
+        let wanted = if options.stop_at_deadlock { Marks::ALL } else { Marks::ALL.without(Marks::DEADLOCK) };
+        Ok(Self {
+            system,
+            options,
+            control,
+            frontier: Frontier::new(system, options, control)?,
+            ledger: Ledger::default(),
+            level: Level { positions: 0..0, depth: 0, states: 0, wanted },
+            kept_states: (KEPT_BYTES.min(options.quotas().tape / 4) / 8 / system.words()) as u64,
+            checkpoint: None,
+            trouble: Ok(()),
+        })
+    }
+
+    /// Starts from a checkpoint, or else from `initial`.
+    fn start(&mut self, initial: &[u64], observer: &mut dyn Observer, pool: &mut Pool) -> Result<(), End> {
+        let peers = self.options.peers.as_deref();
+        if !self.system.is_portable() && (peers.is_some() || self.options.checkpoint.is_some()) {
+            let reason = "a state holds a value too large to pack, so it cannot go to a checkpoint or another process";
+            return Err(End::Refused(reason.into()));
         }
-        start = level.end;
-        states_by_depth.push(level.len() as u64);
-        let (mut marked, mut cutoff) = (Vec::new(), None);
-        for number in level {
-            let deadlocks = batch.deadlocks;
-            expander.expand(numbering.state(number), &mut batch);
-            let (mut marks, mut reached) = (Marks::default(), 0);
-            for mark in batch.marks.drain(..) {
-                marks |= mark.marks;
-                reached += mark.traces;
-            }
-            if options.stop_at_deadlock && batch.deadlocks > deadlocks && !batch.cut_short {
-                marks |= Marks::DEADLOCK;
-            }
-            traces += u64::from(reached);
-            if marks.has(wanted | FATAL) {
-                marked.push(MarkedState { state: numbering.state(number).into(), marks, traces: reached });
-            }
-            for successor in batch.successors.chunks_exact(words) {
-                numbering.number(successor);
-            }
-            batch.successors.clear();
-            cutoff = control.cutoff().or(batch.cut_short.then_some(Cutoff::Interrupted));
-            if options.memory.is_some_and(|most| numbering.bytes() as u64 > most) {
-                cutoff = Some(Cutoff::Memory);
-            }
-            if cutoff.is_some() {
-                break;
+        if let Some(plan) = &self.options.checkpoint {
+            let (checkpoint, saved) = Checkpoint::open(plan, self.system, initial, peers)?;
+            self.checkpoint = Some(checkpoint);
+            match saved {
+                Some((ledger, counts)) => return self.resume(ledger, counts, observer, pool),
+                None if plan.resume => self.notice("there is no checkpoint yet, so the search starts afresh".into()),
+                None => {}
             }
         }
-        let fatal = marked.iter().any(|entry| entry.marks.has(FATAL));
-        if let Some(cutoff) = cutoff.filter(|_| !fatal) {
-            break End::Cut(cutoff);
+        self.frontier.seed(initial);
+        Ok(())
+    }
+
+    fn resume(
+        &mut self,
+        ledger: Ledger,
+        counts: Counts,
+        observer: &mut dyn Observer,
+        pool: &mut Pool,
+    ) -> Result<(), End> {
+        self.ledger = ledger;
+        self.frontier.earlier = counts;
+        self.frontier.tape = self.checkpoint.as_ref().map_or(Tape::new(self.system.words()), Checkpoint::tape);
+        self.level.states = self.ledger.states_by_depth.iter().sum();
+        self.enter_last_level();
+        for (depth, marked) in self.ledger.calls.clone() {
+            self.tell(observer, depth, marked)?;
         }
-        if !marked.is_empty() {
-            shortlist(system, &mut marked);
-            match observer.level(states_by_depth.len() as u64 - 1, marked) {
-                Next::Continue { wanted: next } if !fatal => wanted = next,
-                _ => break End::Stopped,
+        if !self.is_finished() {
+            self.notice(format!("resuming at depth {}, with {} states", self.level.depth, self.level.states));
+            self.trouble = self.frontier.restore(&self.level, pool);
+        }
+        Ok(())
+    }
+
+    fn notice(&self, text: String) {
+        self.control.report(Progress::Notice(text));
+    }
+
+    fn is_finished(&self) -> bool {
+        self.ledger.states_by_depth.last() == Some(&0)
+    }
+
+    fn enter_last_level(&mut self) {
+        let ends = &self.ledger.level_ends;
+        let depth = ends.len() - 1;
+        self.level.positions = depth.checked_sub(1).map_or(0, |above| ends[above])..ends[depth];
+        self.level.depth = depth as u64;
+    }
+
+    /// Goes on until the search is finished, or `levels` levels are known.
+    fn run(&mut self, observer: &mut dyn Observer, levels: usize, pool: &mut Pool) -> Result<(), End> {
+        while !self.is_finished() && self.ledger.level_ends.len() < levels {
+            let mut summary = self.expand_level(pool).map_err(End::Cut)?;
+            let is_fatal = summary.marked.iter().any(|entry| entry.marks.has(FATAL));
+            if let Some(cutoff) = summary.cutoff.take().filter(|_| !is_fatal) {
+                self.level.states =
+                    (self.level.states + summary.found).min(self.options.max_states.unwrap_or(u64::MAX));
+                return Err(End::Cut(cutoff));
+            }
+            if !summary.marked.is_empty() {
+                let marked = Shortlist::select(self.system, std::mem::take(&mut summary.marked));
+                if self.checkpoint.is_some() {
+                    self.ledger.calls.push((self.level.depth, marked.clone()));
+                }
+                self.tell(observer, self.level.depth, marked)?;
+            }
+            if self.options.max_states.is_some_and(|most| self.level.states + summary.found > most) {
+                return Err(End::Cut(Cutoff::MaxStates));
+            }
+            self.descend(&summary);
+        }
+        Ok(())
+    }
+
+    fn expand_level(&mut self, pool: &mut Pool) -> Result<Summary, Cutoff> {
+        let trouble = std::mem::replace(&mut self.trouble, Ok(()));
+        let cutoff = self.frontier.advance(&self.level, trouble, pool).err();
+        let summary = Summary {
+            marked: self.frontier.take_marked(),
+            found: self.frontier.tape.len() - self.level.positions.end,
+            cutoff,
+            checkpoint_is_due: self.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.is_due(self.frontier.now)),
+        };
+        let Some(peers) = self.options.peers.as_deref() else { return Ok(summary) };
+        Ok(gather(Some(peers), Topic::Level, summary)?.into_iter().fold(Summary::default(), Summary::merge))
+    }
+
+    fn tell(&mut self, observer: &mut dyn Observer, depth: u64, marked: Vec<MarkedState>) -> Result<(), End> {
+        let is_fatal = marked.iter().any(|entry| entry.marks.has(FATAL));
+        match observer.level(depth, marked) {
+            Next::Continue { wanted } if !is_fatal => {
+                self.level.wanted = wanted.without(FATAL) | (self.level.wanted & FATAL);
+                Ok(())
+            }
+            _ => Err(End::Stopped),
+        }
+    }
+
+    /// Makes the states just found the level to expand.
+    fn descend(&mut self, summary: &Summary) {
+        self.ledger.level_ends.push(self.frontier.tape.len());
+        self.ledger.states_by_depth.push(summary.found);
+        self.level.states += summary.found;
+        self.enter_last_level();
+        self.frontier.tape.forget(self.kept_states.max(self.ledger.level_ends[0])..self.level.positions.start);
+        if let Some(checkpoint) = &mut self.checkpoint {
+            self.trouble = checkpoint.append(&self.frontier.tape, &self.ledger, self.frontier.counts());
+            if summary.checkpoint_is_due && self.trouble.is_ok() {
+                self.trouble = checkpoint.save(&self.ledger);
             }
         }
-    };
-    Exploration {
-        end,
-        states: start as u64,
-        transitions: batch.transitions,
-        deadlocks: batch.deadlocks,
-        depth: states_by_depth.len().saturating_sub(1) as u64,
-        traces,
-        states_by_depth,
-        peak_bytes: numbering.bytes() as u64,
-        serial_seconds: 0.0,
-        system,
-        numbering,
+    }
+
+    fn conclude(mut self, mut end: End, exploration: &mut Exploration) {
+        if !matches!(end, End::Refused(_)) {
+            self.save_last(&end);
+            let counts = self.frontier.counts();
+            let all = gather(self.options.peers.as_deref(), Topic::Totals, counts.clone()).unwrap_or_else(|cutoff| {
+                end = if end == End::Finished { End::Cut(cutoff) } else { end.clone() };
+                vec![counts]
+            });
+            let mut total = Counts::zero(self.system.actions());
+            all.iter().for_each(|counts| total.add(&counts.transitions, counts.deadlocks, counts.traces));
+            Counts {
+                transitions: exploration.transitions,
+                deadlocks: exploration.deadlocks,
+                traces: exploration.traces,
+            } = total;
+        }
+        self.ledger.states_by_depth.pop_if(|states| *states == 0);
+        exploration.end = end;
+        exploration.states = self.level.states;
+        exploration.depth = self.ledger.states_by_depth.len().saturating_sub(1) as u64;
+        exploration.states_by_depth = self.ledger.states_by_depth;
+        exploration.peak_bytes = self.frontier.peak_bytes as u64;
+        // A checkpoint has every level, so that a trace needs no second search.
+        let saved = self.checkpoint.as_ref().map(Checkpoint::tape);
+        let tape = saved.filter(|tape| tape.remembers(self.level.positions.start)).unwrap_or(self.frontier.tape);
+        exploration.history = RefCell::new(History { tape, level_ends: self.ledger.level_ends });
+    }
+
+    /// After a failure of a disk or of a process, the last checkpoint that all processes have must stay.
+    fn save_last(&mut self, end: &End) {
+        let Some(checkpoint) = self.checkpoint.as_mut().filter(|_| !matches!(end, End::Cut(Cutoff::Other(_)))) else {
+            return;
+        };
+        match (self.trouble.clone().and_then(|()| checkpoint.save(&self.ledger)), end) {
+            (Err(Cutoff::Other(reason)), _) => self.notice(format!("the last checkpoint was not saved: {reason}")),
+            (Ok(()), End::Cut(_)) => self.notice("a checkpoint is saved; add `--resume` to go on from it".into()),
+            _ => {}
+        }
     }
 }

@@ -1,16 +1,30 @@
 //! Searches over packed states. Nothing here knows a language.
 
+mod checkpoint;
 mod exploration;
 mod explore;
+mod frontier;
 mod graph;
 mod numbering;
 mod observer;
 mod options;
+mod paths;
+mod peers;
+mod pool;
+mod share;
+mod spool;
+mod store;
 mod system;
+mod tape;
+#[cfg(test)]
+mod tests;
+mod worker;
 
+pub use checkpoint::CheckpointPlan;
 pub use exploration::{End, Exploration};
 pub use explore::explore;
 pub use graph::{Edge, Graph};
 pub use observer::{MarkedState, Next, Observer, TRACES_KEPT};
 pub use options::Options;
+pub use peers::Peers;
 pub use system::{Batch, Expander, Label, Mark, Marks, TransitionSystem};

@@ -1,5 +1,7 @@
 //! How a search tells its caller of the states that deserve a look.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Marks, TransitionSystem};
 
 /// Of a level's states that reached a `printtrace`, an observer hears of this many.
@@ -8,7 +10,7 @@ pub const TRACES_KEPT: usize = 100;
 /// Marks that end a search, whatever the observer answers.
 pub(super) const FATAL: Marks = Marks(Marks::FAILS.0 | Marks::DEADLOCK.0);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MarkedState {
     pub state: Box<[u64]>,
     pub marks: Marks,
@@ -39,13 +41,74 @@ impl<F: FnMut(u64, Vec<MarkedState>) -> Next> Observer for F {
     }
 }
 
-/// Sorts `marked` and keeps the states that [`Observer::level`] promises.
-pub(super) fn shortlist(system: &dyn TransitionSystem, marked: &mut Vec<MarkedState>) {
-    marked.sort_by(|left, right| system.compare(&left.state, &right.state));
-    let mut room =
-        [(Marks::FAILS, 1), (Marks::DEADLOCK, 1), (Marks::FOUND, 1), (Marks::TRACES, TRACES_KEPT), (Marks::PRINTS, !0)];
-    marked.retain(|entry| {
-        let places = room.iter_mut().filter(|(mark, left)| entry.marks.has(*mark) && *left > 0);
-        places.map(|(_, left)| *left -= 1).count() > 0
-    });
+/// How many of a level's states are kept for each mark.
+const PLACES: [(Marks, usize); 5] = [
+    (Marks::FAILS, 1),
+    (Marks::DEADLOCK, 1),
+    (Marks::FOUND, 1),
+    (Marks::TRACES, TRACES_KEPT),
+    (Marks::PRINTS, usize::MAX),
+];
+
+/// The states of one level that [`Observer::level`] promises. Comparing is slow, so most cost one comparison.
+#[derive(Default)]
+pub(super) struct Shortlist {
+    entries: Vec<MarkedState>,
+    /// How many entries the last pruning left, in order.
+    sorted: usize,
+    /// For each mark whose places were all taken then, the entry that took the last.
+    bounds: [Option<usize>; PLACES.len()],
+    marks: Marks,
+}
+
+impl Shortlist {
+    /// Every mark that was offered.
+    pub fn marks(&self) -> Marks {
+        self.marks
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.entries.first().map_or(0, |entry| self.entries.len() * (size_of_val(entry) + size_of_val(&*entry.state)))
+    }
+
+    pub fn offer(&mut self, system: &dyn TransitionSystem, state: &[u64], marks: Marks, traces: u32) {
+        self.marks |= marks;
+        let beats = |bound: usize| system.compare(state, &self.entries[bound].state).is_lt();
+        if PLACES.iter().zip(self.bounds).any(|(&(mark, _), bound)| marks.has(mark) && bound.is_none_or(beats)) {
+            self.entries.push(MarkedState { state: state.into(), marks, traces });
+            if self.entries.len() > 2 * self.sorted + 8 {
+                self.prune(system);
+            }
+        }
+    }
+
+    /// Empties the list, and gives what is still to go through [`Shortlist::select`].
+    pub fn take(&mut self) -> Vec<MarkedState> {
+        std::mem::take(self).entries
+    }
+
+    /// The states of `entries` that an observer hears of, in order.
+    pub fn select(system: &dyn TransitionSystem, entries: Vec<MarkedState>) -> Vec<MarkedState> {
+        let mut list = Self { entries, ..Self::default() };
+        list.prune(system);
+        list.entries
+    }
+
+    fn prune(&mut self, system: &dyn TransitionSystem) {
+        self.entries.sort_by(|left, right| system.compare(&left.state, &right.state));
+        let mut places = PLACES;
+        self.sorted = 0;
+        self.entries.retain(|entry| {
+            let mut is_kept = false;
+            for ((mark, left), bound) in places.iter_mut().zip(&mut self.bounds) {
+                if entry.marks.has(*mark) && *left > 0 {
+                    *left -= 1;
+                    *bound = (*left == 0).then_some(self.sorted);
+                    is_kept = true;
+                }
+            }
+            self.sorted += usize::from(is_kept);
+            is_kept
+        });
+    }
 }

@@ -1,6 +1,14 @@
 //! What a caller can ask of a search.
 
-#[derive(Clone, Debug)]
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{CheckpointPlan, Peers};
+
+/// A smaller memory limit counts as this one.
+const LEAST_MEMORY: u64 = 256 << 10;
+
+#[derive(Clone)]
 pub struct Options {
     pub threads: usize,
     /// The search is cut short if there are more states than this.
@@ -9,10 +17,42 @@ pub struct Options {
     pub memory: Option<u64>,
     /// Marks states without a transition as [`Marks::DEADLOCK`](super::Marks::DEADLOCK), which ends the search.
     pub stop_at_deadlock: bool,
+    /// The directory for what does not fit in `memory`. With none, the search is cut short there.
+    pub disk: Option<PathBuf>,
+    pub checkpoint: Option<CheckpointPlan>,
+    /// The processes that run this same search, each on its share of the states.
+    pub peers: Option<Arc<dyn Peers>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: 1, max_states: None, memory: None, stop_at_deadlock: false }
+        Self {
+            threads: 1,
+            max_states: None,
+            memory: None,
+            stop_at_deadlock: false,
+            disk: None,
+            checkpoint: None,
+            peers: None,
+        }
+    }
+}
+
+/// How the memory limit is shared out, in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Quotas {
+    pub store: usize,
+    /// For the levels at hand, and those kept for traces.
+    pub tape: usize,
+    /// For the threads' lists: candidates, states for other processes, and marked states.
+    pub lists: usize,
+}
+
+impl Options {
+    pub(super) fn quotas(&self) -> Quotas {
+        let memory = self.memory.unwrap_or(u64::MAX).max(LEAST_MEMORY);
+        let sixteenth = usize::try_from(memory).unwrap_or(usize::MAX) / 16;
+        // A list may have reserved twice what it holds, so the last sixteenth is left for that.
+        Quotas { store: 12 * sixteenth, tape: 2 * sixteenth, lists: sixteenth }
     }
 }

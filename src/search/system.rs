@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 /// A state is `words()` words, of which the lowest `state_bits()` bits are used (word 0 lowest) and the rest are
 /// zero. Equal states have equal words. All-zero is a state like any other.
 pub trait TransitionSystem: Sync {
@@ -65,7 +67,7 @@ pub struct Mark {
 }
 
 /// Why a state deserves a look. An expander explains nothing: whoever started the search re-runs the state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marks(pub u32);
 
 impl Marks {
@@ -99,5 +101,13 @@ impl std::ops::BitOr for Marks {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl std::ops::BitAnd for Marks {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }

@@ -1,0 +1,90 @@
+//! The small file of a checkpoint. `docs/large-models.md` describes the format, which later releases must read.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::search::MarkedState;
+use crate::search::frontier::Counts;
+
+const MAGIC: &str = "riscal-rs checkpoint";
+const VERSION: &str = "1";
+
+/// The past of a search, apart from its states. It only grows.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// Where each level ends among this process's states.
+    pub level_ends: Vec<u64>,
+    /// Over all processes. A last entry of 0 says that the search is finished.
+    pub states_by_depth: Vec<u64>,
+    /// What the observer has heard, by depth.
+    pub calls: Vec<(u64, Vec<MarkedState>)>,
+}
+
+/// A moment at which the search can go on: its last level is whole, and not yet expanded.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Point {
+    /// How much of the ledger's lists there was.
+    pub levels: usize,
+    pub calls: usize,
+    /// Of the states of those levels.
+    pub checksum: u32,
+    pub counts: Counts,
+}
+
+/// What a search is of, by the words that name each part in a refusal.
+pub type Identity = BTreeMap<String, String>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest<'a> {
+    pub identity: Cow<'a, Identity>,
+    pub ledger: Cow<'a, Ledger>,
+    /// The last two, since a process of a cluster may be one behind.
+    pub points: Vec<Point>,
+}
+
+impl Manifest<'_> {
+    pub fn encode(&self) -> Vec<u8> {
+        let body = serde_json::to_string(self).expect("plain data has a JSON form");
+        format!("{MAGIC} {VERSION} {:08x}\n{body}", crc32fast::hash(body.as_bytes())).into_bytes()
+    }
+
+    /// An error completes the sentence "the file …".
+    pub fn decode(bytes: &[u8]) -> Result<Self, String> {
+        let damaged = || "is damaged".to_owned();
+        let (header, body) = str::from_utf8(bytes).ok().and_then(|text| text.split_once('\n')).ok_or_else(damaged)?;
+        let fields = header.strip_prefix(MAGIC).ok_or("is damaged, or is not a checkpoint")?;
+        let (version, checksum) = fields.trim_start().split_once(' ').ok_or_else(damaged)?;
+        if version != VERSION {
+            let version = version.parse::<u32>().map_err(|_| damaged())?;
+            return Err(format!("has format {version}, and this release reads only format {VERSION}"));
+        }
+        if checksum != format!("{:08x}", crc32fast::hash(body.as_bytes())) {
+            return Err("is damaged: its checksum is wrong".into());
+        }
+        serde_json::from_str(body).map_err(|_| damaged())
+    }
+
+    /// Fails, in the same words as [`Self::decode`], unless this is a checkpoint of the search `identity`.
+    pub fn check_identity(&self, identity: &Identity) -> Result<(), String> {
+        let differs = |name: &&String| self.identity.get(*name) != identity.get(*name);
+        let Some(name) = identity.keys().chain(self.identity.keys()).find(differs) else { return Ok(()) };
+        let [saved, now] = [&*self.identity, identity].map(|side| side.get(name).map_or("none", String::as_str));
+        Err(format!("belongs to another search: there the {name} is {saved}, and here {now}"))
+    }
+
+    /// Whether the lists have the lengths that a search relies on.
+    pub fn is_consistent(&self, words: usize, actions: usize) -> bool {
+        let Ledger { level_ends, states_by_depth, calls } = &*self.ledger;
+        let fits = |point: &Point| {
+            (1..=level_ends.len()).contains(&point.levels)
+                && point.calls <= calls.len()
+                && point.counts.transitions.len() == actions
+        };
+        level_ends.len() == states_by_depth.len()
+            && level_ends.is_sorted()
+            && calls.iter().flat_map(|(_, marked)| marked).all(|entry| entry.state.len() == words)
+            && self.points.iter().all(fits)
+    }
+}

@@ -1,0 +1,240 @@
+//! Checkpoints: a file of states that only grows, and a manifest that says how much of it counts.
+//!
+//! Invariant: the manifest is replaced atomically, and only after the states that it names are on the disk. So
+//! whenever the process dies, the last manifest and the start of the file of states agree.
+
+mod manifest;
+
+use std::borrow::Cow;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crc32fast::Hasher;
+
+pub use self::manifest::Ledger;
+use self::manifest::{Identity, Manifest, Point};
+use super::frontier::Counts;
+use super::peers::{Topic, gather};
+use super::spool::{Block, WordFile, disk_failure, to_bytes};
+use super::tape::Tape;
+use super::{End, Peers, TransitionSystem};
+use crate::control::Cutoff;
+use crate::source::write_atomically;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+#[derive(Clone)]
+pub struct CheckpointPlan {
+    pub directory: PathBuf,
+    /// Tells this search's files from those of the command's other searches.
+    pub number: usize,
+    pub resume: bool,
+    pub interval: Duration,
+    /// All that the states and their marks depend on. Another identity is refused.
+    pub identity: Identity,
+}
+
+pub struct Checkpoint {
+    manifest_path: PathBuf,
+    states: Arc<WordFile>,
+    identity: Identity,
+    words: usize,
+    /// The bytes of states in the file, those still to go there, and the checksum of both.
+    written: u64,
+    buffer: Vec<u8>,
+    checksum: Hasher,
+    saved: Option<Point>,
+    unsaved: Option<Point>,
+    interval: Duration,
+    last_save: Instant,
+}
+
+impl Checkpoint {
+    /// Also gives the past of the search, if it is to be resumed and has one.
+    pub fn open(
+        plan: &CheckpointPlan,
+        system: &dyn TransitionSystem,
+        initial: &[u64],
+        peers: Option<&dyn Peers>,
+    ) -> Result<(Self, Option<(Ledger, Counts)>), End> {
+        let opened = Self::create(plan, system, initial, peers)
+            .and_then(|checkpoint| Ok((checkpoint.read_manifest(plan.resume, system.actions())?, checkpoint)));
+        let levels = |manifest: &Manifest| manifest.points.iter().map(|point| point.levels).collect();
+        let offer = opened.as_ref().map(|(manifest, _)| manifest.as_ref().map_or(Vec::new(), levels));
+        let offers: Vec<Vec<usize>> = agree(peers, offer.map_err(String::clone))?;
+        let (manifest, mut checkpoint) = opened.map_err(End::Refused)?;
+        let common = offers[0].iter().rfind(|levels| offers.iter().all(|offer| offer.contains(levels)));
+        // One point alone is a first checkpoint that some process did not live to save.
+        if common.is_none() && offers.iter().any(|offer| offer.len() > 1) {
+            let place = plan.directory.display();
+            return Err(End::Refused(format!("the processes have no checkpoint in common in {place}")));
+        }
+        let past = checkpoint.rewind(manifest, common.copied());
+        agree(peers, past.as_ref().map(drop).map_err(String::clone))?;
+        Ok((checkpoint, past.map_err(End::Refused)?))
+    }
+
+    fn create(
+        plan: &CheckpointPlan,
+        system: &dyn TransitionSystem,
+        initial: &[u64],
+        peers: Option<&dyn Peers>,
+    ) -> Result<Self, String> {
+        let (process, processes) = peers.map_or((0, 1), |peers| (peers.index(), peers.count()));
+        let path = |extension| plan.directory.join(format!("search-{}-{process}.{extension}", plan.number));
+        let place = path("states");
+        let file = fs::create_dir_all(&plan.directory)
+            .and_then(|()| File::options().read(true).write(true).create(true).truncate(false).open(&place))
+            .map_err(|error| format!("cannot keep a checkpoint in {}: {error}", plan.directory.display()))?;
+        // Some network file systems have no locks; that is no reason to refuse.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(refusal(&place, "is in use by another run"));
+        }
+        let mut identity = plan.identity.clone();
+        identity.insert("number of processes".into(), processes.to_string());
+        identity.insert("state layout".into(), layout(system, initial));
+        Ok(Self {
+            manifest_path: path("manifest"),
+            states: Arc::new(WordFile { file, place }),
+            identity,
+            words: system.words(),
+            written: 0,
+            buffer: Vec::new(),
+            checksum: Hasher::new(),
+            saved: None,
+            unsaved: None,
+            interval: plan.interval,
+            last_save: Instant::now(),
+        })
+    }
+
+    fn read_manifest(&self, resume: bool, actions: usize) -> Result<Option<Manifest<'static>>, String> {
+        let refuse = |reason: String| refusal(&self.manifest_path, &reason);
+        let bytes = match fs::read(&self.manifest_path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| refuse(format!("cannot be read: {error}")))?,
+        };
+        if !resume {
+            return Err(refuse("exists already: add `--resume` to go on from it, or name another directory".into()));
+        }
+        let manifest = Manifest::decode(&bytes).map_err(refuse)?;
+        manifest.check_identity(&self.identity).map_err(refuse)?;
+        if manifest.is_consistent(self.words, actions) { Ok(Some(manifest)) } else { Err(refuse("is damaged".into())) }
+    }
+
+    /// Goes back to the point with `levels` levels, or to the start, and drops all that came after.
+    fn rewind(
+        &mut self,
+        manifest: Option<Manifest>,
+        levels: Option<usize>,
+    ) -> Result<Option<(Ledger, Counts)>, String> {
+        let unwritable = |path: &Path, error: io::Error| refusal(path, &format!("cannot be written: {error}"));
+        let mut past = None;
+        if let Some(mut manifest) = manifest {
+            let points = manifest.points.len();
+            manifest.points.retain(|point| Some(point.levels) == levels);
+            if let Some(point) = manifest.points.first() {
+                let ledger = manifest.ledger.to_mut();
+                ledger.level_ends.truncate(point.levels);
+                ledger.states_by_depth.truncate(point.levels);
+                ledger.calls.truncate(point.calls);
+                self.verify_states(ledger.level_ends[point.levels - 1], point.checksum)?;
+                self.saved = Some(point.clone());
+                past = Some((ledger.clone(), point.counts.clone()));
+            }
+            if manifest.points.len() < points {
+                let path = &self.manifest_path;
+                write_atomically(path, &manifest.encode()).map_err(|error| unwritable(path, error))?;
+            }
+        }
+        self.states.file.set_len(self.written).map_err(|error| unwritable(&self.states.place, error))?;
+        Ok(past)
+    }
+
+    fn verify_states(&mut self, states: u64, checksum: u32) -> Result<(), String> {
+        let (len, mut buffer) = (states.saturating_mul(8 * self.words as u64), vec![0; BUFFER_BYTES]);
+        while self.written < len {
+            let piece = &mut buffer[..(len - self.written).min(BUFFER_BYTES as u64) as usize];
+            self.states.file.read_exact_at(piece, self.written).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => refusal(&self.states.place, "is damaged: it ends too early"),
+                _ => refusal(&self.states.place, &format!("cannot be read: {error}")),
+            })?;
+            self.checksum.update(piece);
+            self.written += piece.len() as u64;
+        }
+        let is_intact = self.checksum.clone().finalize() == checksum;
+        if is_intact { Ok(()) } else { Err(refusal(&self.states.place, "is damaged: its checksum is wrong")) }
+    }
+
+    /// The states that are in the file.
+    pub fn tape(&self) -> Tape {
+        Tape::over(
+            self.words,
+            Block::Disk { file: Arc::clone(&self.states), offset: 0, len: self.written as usize / 8 },
+        )
+    }
+
+    pub fn is_due(&self, now: Instant) -> bool {
+        now.saturating_duration_since(self.last_save) >= self.interval
+    }
+
+    /// Takes the level that has just become whole. It counts from the next [`Self::save`].
+    pub fn append(&mut self, tape: &Tape, ledger: &Ledger, counts: Counts) -> Result<(), Cutoff> {
+        let taken = (self.written + self.buffer.len() as u64) / 8 / self.words as u64;
+        tape.for_each(taken..tape.len(), |states| {
+            let bytes = to_bytes(states);
+            self.checksum.update(&bytes);
+            self.buffer.extend_from_slice(&bytes);
+            if self.buffer.len() < BUFFER_BYTES { Ok(()) } else { self.flush() }
+        })?;
+        let checksum = self.checksum.clone().finalize();
+        self.unsaved = Some(Point { levels: ledger.level_ends.len(), calls: ledger.calls.len(), checksum, counts });
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Cutoff> {
+        let WordFile { file, place } = &*self.states;
+        file.write_all_at(&self.buffer, self.written).map_err(|error| disk_failure(place, &error))?;
+        self.written += self.buffer.len() as u64;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    pub fn save(&mut self, ledger: &Ledger) -> Result<(), Cutoff> {
+        let Some(point) = self.unsaved.take() else { return Ok(()) };
+        self.flush()?;
+        self.states.file.sync_data().map_err(|error| disk_failure(&self.states.place, &error))?;
+        let points = self.saved.iter().chain([&point]).cloned().collect();
+        let manifest = Manifest { identity: Cow::Borrowed(&self.identity), ledger: Cow::Borrowed(ledger), points };
+        let path = &self.manifest_path;
+        write_atomically(path, &manifest.encode()).map_err(|error| disk_failure(path, &error))?;
+        self.saved = Some(point);
+        self.last_save = Instant::now();
+        Ok(())
+    }
+}
+
+/// Every process's value, unless one of them refuses.
+fn agree<T>(peers: Option<&dyn Peers>, ours: Result<T, String>) -> Result<Vec<T>, End>
+where
+    T: serde::Serialize + serde::de::DeserializeOwned,
+{
+    let all = gather(peers, Topic::Checkpoints, ours).map_err(End::Cut)?;
+    all.into_iter().collect::<Result<_, _>>().map_err(End::Refused)
+}
+
+fn refusal(path: &Path, reason: &str) -> String {
+    format!("the checkpoint {} {reason}", path.display())
+}
+
+/// Changes if a release packs the same model's states in another way, as far as its initial states show that.
+fn layout(system: &dyn TransitionSystem, initial: &[u64]) -> String {
+    let mut states: Vec<_> = initial.chunks_exact(system.words()).collect();
+    states.sort_unstable();
+    states.dedup();
+    format!("{} bits ({:08x})", system.state_bits(), crc32fast::hash(&to_bytes(&states.concat())))
+}

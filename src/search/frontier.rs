@@ -1,0 +1,315 @@
+//! One process's part in going from a level to the next.
+//!
+//! The threads work in rounds. Between two rounds the store grows or spills, candidates are looked for on disk, and
+//! states go to the processes that own them. Invariant: the tape gets each reachable state once, in order of depth.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::observer::FATAL;
+use super::options::Quotas;
+use super::peers::{Topic, owner};
+use super::pool::{Pool, lock};
+use super::share::{Cost, Shares};
+use super::spool::{BLOCK_WORDS, Block, Spool, to_bytes, to_words};
+use super::store::Store;
+use super::tape::Tape;
+use super::worker::{Intake, Round, Task, Worker};
+use super::{MarkedState, Marks, Options, Peers, TransitionSystem};
+use crate::control::{Control, Cutoff, Progress};
+
+/// How often progress is reported.
+const TICK: Duration = Duration::from_millis(100);
+
+/// What the expanded states add up to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counts {
+    pub transitions: Vec<u64>,
+    pub deadlocks: u64,
+    pub traces: u64,
+}
+
+impl Counts {
+    pub fn zero(actions: usize) -> Self {
+        Self { transitions: vec![0; actions], deadlocks: 0, traces: 0 }
+    }
+
+    pub fn add(&mut self, transitions: &[u64], deadlocks: u64, traces: u64) {
+        self.transitions.iter_mut().zip(transitions).for_each(|(sum, count)| *sum += count);
+        self.deadlocks += deadlocks;
+        self.traces += traces;
+    }
+}
+
+/// A level to expand.
+pub struct Level {
+    pub positions: Range<u64>,
+    pub depth: u64,
+    /// The states of all processes, this level's included.
+    pub states: u64,
+    pub wanted: Marks,
+}
+
+/// What a process tells the others with the states that it sends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done,
+    Busy,
+    Cut,
+}
+
+pub struct Frontier<'a> {
+    system: &'a dyn TransitionSystem,
+    control: &'a Control,
+    options: &'a Options,
+    peers: Option<&'a dyn Peers>,
+    quotas: Quotas,
+    store: Store<'a>,
+    spool: Spool<'a>,
+    pub tape: Tape,
+    /// What a checkpoint had counted.
+    pub earlier: Counts,
+    pub peak_bytes: usize,
+    workers: Vec<Mutex<Worker>>,
+    tasks: Vec<Task>,
+    intake: Intake,
+    cost: Cost,
+    /// The time at the end of the last round.
+    pub now: Instant,
+    next_tick: Instant,
+}
+
+fn each(workers: &mut [Mutex<Worker>]) -> impl Iterator<Item = &mut Worker> {
+    workers.iter_mut().filter_map(|worker| worker.get_mut().ok())
+}
+
+impl<'a> Frontier<'a> {
+    pub fn new(system: &'a dyn TransitionSystem, options: &'a Options, control: &'a Control) -> Result<Self, Cutoff> {
+        let (quotas, disk, now) = (options.quotas(), options.disk.as_deref(), Instant::now());
+        let store = Store::new(system.state_bits(), quotas.store, disk)?;
+        Ok(Self {
+            system,
+            control,
+            options,
+            peers: options.peers.as_deref(),
+            quotas,
+            peak_bytes: store.bytes(),
+            store,
+            spool: Spool::new(quotas.tape, disk),
+            tape: Tape::new(system.words()),
+            earlier: Counts::zero(system.actions()),
+            workers: Vec::new(),
+            tasks: Vec::new(),
+            intake: Intake::Queue,
+            cost: Cost::default(),
+            now,
+            next_tick: now + TICK,
+        })
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut counts = self.earlier.clone();
+        for worker in self.workers.iter().map(lock) {
+            counts.add(&worker.pacer.batch.transitions, worker.pacer.batch.deadlocks, worker.traces);
+        }
+        counts
+    }
+
+    pub fn take_marked(&mut self) -> Vec<MarkedState> {
+        let lists = each(&mut self.workers).map(|worker| &mut worker.shortlist);
+        lists.filter(|list| list.marks() != Marks::default()).flat_map(|list| list.take()).collect()
+    }
+
+    /// Has the next call of [`Self::advance`] insert this process's share of `states`.
+    pub fn seed(&mut self, states: &[u64]) {
+        let words = self.system.words();
+        let is_ours = |state: &&[u64]| self.peers.is_none_or(|peers| owner(state, peers.count()) == peers.index());
+        for piece in states.chunks(BLOCK_WORDS.next_multiple_of(words)) {
+            self.tasks.push(Task::Insert(piece.chunks_exact(words).filter(is_ours).flatten().copied().collect()));
+        }
+    }
+
+    /// Puts the states that a checkpoint brought to the tape back into the store.
+    pub fn restore(&mut self, level: &Level, pool: &mut Pool) -> Result<(), Cutoff> {
+        self.intake = Intake::Restore;
+        let (mut rest, mut buffer) = (0..self.tape.len(), Vec::new());
+        while !rest.is_empty() || !self.tasks.is_empty() {
+            while !rest.is_empty() && self.tasks.len() < 8 * pool.threads() {
+                let states = self.tape.read(&rest, &mut buffer)?;
+                rest.start += (states.len() / self.system.words()) as u64;
+                self.tasks.push(Task::Insert(states.to_vec()));
+            }
+            self.step(level, &mut (0..0), pool)?;
+            self.control.cutoff().map_or(Ok(()), Err)?;
+        }
+        self.intake = Intake::Queue;
+        Ok(())
+    }
+
+    /// Expands `level`, and puts the next one on the tape. `outcome` is how this process has fared since the last
+    /// exchange. If another process is cut short, the level is not whole although this one says `Ok`.
+    pub fn advance(&mut self, level: &Level, mut outcome: Result<(), Cutoff>, pool: &mut Pool) -> Result<(), Cutoff> {
+        let mut rest = level.positions.clone();
+        let mut sending = self.peers;
+        loop {
+            outcome = outcome.and_then(|()| self.step(level, &mut rest, pool));
+            let status = match outcome {
+                Err(_) => Status::Cut,
+                Ok(()) if rest.is_empty() && self.tasks.is_empty() => Status::Done,
+                Ok(()) => Status::Busy,
+            };
+            let is_behind = status == Status::Busy && self.tasks.iter().any(|task| matches!(task, Task::Insert(_)));
+            match sending {
+                Some(_) if is_behind => {}
+                Some(peers) => match self.trade(peers, status)? {
+                    Status::Cut => return outcome,
+                    Status::Done => sending = None,
+                    Status::Busy => {}
+                },
+                None if status == Status::Busy => {}
+                None => return outcome.and_then(|()| self.settle(pool)),
+            }
+        }
+    }
+
+    /// One round, and what must be done before the next.
+    fn step(&mut self, level: &Level, rest: &mut Range<u64>, pool: &mut Pool) -> Result<(), Cutoff> {
+        self.round(level, rest, pool);
+        let (mut needs_room, mut marks, mut most_candidates) = (false, Marks::default(), 0);
+        for worker in each(&mut self.workers) {
+            worker.cutoff.take().map_or(Ok(()), Err)?;
+            self.tasks.append(&mut worker.leftovers);
+            needs_room |= std::mem::take(&mut worker.needs_room);
+            marks |= worker.shortlist.marks();
+            most_candidates = most_candidates.max(worker.candidates.bytes());
+        }
+        if needs_room || !self.store.has_spilled() || most_candidates > self.list_quota() {
+            self.settle(pool)?;
+        }
+        let states = level.states + (self.tape.len() - level.positions.end);
+        if marks.has(FATAL) || self.options.max_states.is_some_and(|most| states > most) {
+            self.intake = Intake::Drop;
+        } else if needs_room {
+            self.make_room(pool)?;
+        }
+        let bytes = self.store.bytes() + self.spool.bytes();
+        self.peak_bytes = self.peak_bytes.max(bytes);
+        if self.now >= self.next_tick {
+            self.next_tick = self.now + TICK;
+            let transitions = self.counts().transitions.iter().sum();
+            self.control.report(Progress::Search {
+                states,
+                transitions,
+                depth: level.depth,
+                memory_bytes: bytes as u64,
+            });
+        }
+        Ok(())
+    }
+
+    fn list_quota(&self) -> usize {
+        self.quotas.lists / self.workers.len()
+    }
+
+    fn round(&mut self, level: &Level, rest: &mut Range<u64>, pool: &mut Pool) {
+        // Inserting a state takes a fraction of the time of expanding one.
+        let weight = |task: &Task| match task {
+            Task::Insert(states) => (states.len() / self.system.words() / 8) as u64,
+            Task::Expand(range) => range.end - range.start,
+        };
+        let shares = Shares::new(rest, self.tasks.iter().map(weight).sum(), self.cost, pool);
+        let threads = shares.threads;
+        self.workers.resize_with(pool.staff(threads), || Mutex::new(Worker::new(self.system, self.peers)));
+        let start = Instant::now();
+        let round = Round {
+            system: self.system,
+            control: self.control,
+            peers: self.peers,
+            store: &self.store,
+            tape: &self.tape,
+            spool: &self.spool,
+            intake: self.intake,
+            wanted: level.wanted,
+            list_quota: self.list_quota(),
+            tasks: &self.tasks,
+            tasks_taken: AtomicUsize::new(0),
+            shares,
+            pause_at: start + TICK,
+            paused: AtomicBool::new(false),
+        };
+        pool.run(threads, &|thread, expander| lock(&self.workers[thread]).work(&round, expander));
+        *rest = round.shares.rest();
+        let taken = round.tasks_taken.into_inner().min(self.tasks.len());
+        self.tasks.drain(..taken);
+        self.now = Instant::now();
+        let expanded = each(&mut self.workers).map(|worker| std::mem::take(&mut worker.expanded)).sum();
+        self.cost.measure(expanded, threads, self.now - start);
+    }
+
+    fn make_room(&mut self, pool: &mut Pool) -> Result<(), Cutoff> {
+        let had_spilled = self.store.has_spilled();
+        self.store.make_room(pool)?;
+        if let Some(disk) = self.options.disk.as_ref().filter(|_| self.store.has_spilled() && !had_spilled) {
+            let notice = format!("the memory limit is reached; the search goes on from disk, in {}", disk.display());
+            self.control.report(Progress::Notice(notice));
+        }
+        Ok(())
+    }
+
+    /// Moves the threads' new states to the tape.
+    fn settle(&mut self, pool: &mut Pool) -> Result<(), Cutoff> {
+        if self.store.has_spilled() {
+            self.drop_spilled(pool)?;
+        }
+        for worker in each(&mut self.workers) {
+            worker.blocks.drain(..).try_for_each(|block| self.tape.push(block, &self.spool))?;
+            if !worker.fresh.is_empty() {
+                self.tape.extend(&worker.fresh, &self.spool)?;
+                worker.fresh.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the candidates that are on disk out of the threads' new states.
+    fn drop_spilled(&mut self, pool: &mut Pool) -> Result<(), Cutoff> {
+        let candidates: Vec<_> = each(&mut self.workers).map(|worker| std::mem::take(&mut worker.candidates)).collect();
+        if candidates.iter().all(|list| list.bytes() == 0) {
+            return Ok(());
+        }
+        let Some(repeats) = self.store.find_spilled(&candidates, pool)? else { return Ok(()) };
+        drop(candidates);
+        for worker in each(&mut self.workers) {
+            worker.fresh = self.store.without_repeats(&worker.fresh, &repeats);
+        }
+        let blocks: Vec<Block> = each(&mut self.workers).flat_map(|worker| worker.blocks.drain(..)).collect();
+        let sifted = pool.map(blocks.len(), &|index| {
+            let mut buffer = Vec::new();
+            let states = blocks[index].read(0..blocks[index].len(), &mut buffer)?;
+            self.spool.seal(&self.store.without_repeats(states, &repeats))
+        });
+        sifted.into_iter().try_for_each(|block| self.tape.push(block?, &self.spool))
+    }
+
+    /// Sends the outboxes and takes in what the others send. Gives the worst status of any process.
+    fn trade(&mut self, peers: &dyn Peers, status: Status) -> Result<Status, Cutoff> {
+        let mut messages = vec![Vec::new(); peers.count()];
+        for worker in each(&mut self.workers) {
+            for (message, outbox) in messages.iter_mut().zip(&mut worker.outboxes) {
+                message.append(&mut to_bytes(outbox));
+                outbox.clear();
+            }
+        }
+        messages.iter_mut().for_each(|message| message.push(status as u8));
+        let mut replies = peers.exchange_on(Topic::States, messages)?;
+        let worst = replies.iter_mut().filter_map(Vec::pop).max();
+        let piece_bytes = 8 * BLOCK_WORDS.next_multiple_of(self.system.words());
+        let pieces = replies.iter().flat_map(|reply| reply.chunks(piece_bytes));
+        self.tasks.splice(..0, pieces.map(|piece| Task::Insert(to_words(piece).collect())));
+        Ok([Status::Done, Status::Busy].into_iter().find(|&status| worst == Some(status as u8)).unwrap_or(Status::Cut))
+    }
+}

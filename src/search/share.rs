@@ -1,0 +1,106 @@
+//! How threads share out a level, and how many states each expands at once.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::pool::{Padded, Pool};
+use super::store::SLICE;
+use super::{Batch, Expander};
+use crate::control::{Control, Cutoff};
+
+/// The time that one thread takes for a state, as last measured.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    nanoseconds: f64,
+}
+
+impl Default for Cost {
+    fn default() -> Self {
+        Self { nanoseconds: 200.0 }
+    }
+}
+
+impl Cost {
+    pub fn measure(&mut self, states: u64, threads: usize, time: Duration) {
+        if states > 0 {
+            self.nanoseconds = (time.as_secs_f64() * 1e9 * threads as f64 / states as f64).max(1.0);
+        }
+    }
+
+    fn states_in(self, nanoseconds: f64) -> u64 {
+        ((nanoseconds / self.nanoseconds) as u64).max(1)
+    }
+}
+
+/// Hands out a range of positions in pieces, which shrink towards its end so that the threads finish together.
+pub struct Shares {
+    next: Padded<AtomicU64>,
+    end: u64,
+    pub threads: usize,
+    least: u64,
+    /// Few enough states to let a thread notice a cutoff soon.
+    pub batch_limit: usize,
+}
+
+impl Shares {
+    /// `extra` counts other work in the same job, in states.
+    pub fn new(range: &Range<u64>, extra: u64, cost: Cost, pool: &Pool) -> Self {
+        Self {
+            next: Padded(AtomicU64::new(range.start)),
+            end: range.end,
+            threads: pool.width_for((range.end - range.start + extra) as f64 * cost.nanoseconds),
+            least: cost.states_in(3e3),
+            batch_limit: cost.states_in(1e6).min(512) as usize,
+        }
+    }
+
+    pub fn take(&self) -> Option<Range<u64>> {
+        let left = self.end.checked_sub(self.next.0.load(Relaxed)).filter(|&left| left > 0)?;
+        let share = if self.threads == 1 { left } else { (left / (2 * self.threads as u64)).max(self.least) };
+        let size = share.min(16 * self.batch_limit as u64);
+        let start = self.next.0.fetch_add(size, Relaxed);
+        (start < self.end).then(|| start..self.end.min(start + size))
+    }
+
+    /// What nobody took.
+    pub fn rest(&self) -> Range<u64> {
+        self.next.0.load(Relaxed).min(self.end)..self.end
+    }
+}
+
+/// Expands runs of states whose successors about fill a slice of the store.
+pub struct Pacer {
+    /// Its counts add up over all calls.
+    pub batch: Batch,
+    words: usize,
+    states: usize,
+}
+
+impl Pacer {
+    pub fn new(words: usize, actions: usize) -> Self {
+        Self { batch: Batch { transitions: vec![0; actions], ..Batch::default() }, words, states: 1 }
+    }
+
+    /// Expands the first of `states`, at most `limit` of them, and gives those.
+    pub fn expand<'s>(&mut self, expander: &mut dyn Expander, states: &'s [u64], limit: usize) -> &'s [u64] {
+        let wanted = self.states.min(limit) * self.words;
+        let run = &states[..states.len().min(wanted)];
+        self.batch.successors.clear();
+        self.batch.marks.clear();
+        expander.expand(run, &mut self.batch);
+        if self.batch.successors.len() > SLICE * self.words {
+            self.states = (run.len() / self.words * 3 / 4).max(1);
+        } else if run.len() == wanted && self.batch.successors.len() < SLICE * self.words / 2 {
+            self.states = limit.min(2 * self.states);
+        }
+        run
+    }
+
+    /// Fails if an expander has left something out.
+    pub fn check_whole(&self, control: &Control) -> Result<(), Cutoff> {
+        let unexplained = || Cutoff::Other("a state could not be expanded to the end".into());
+        if self.batch.cut_short { Err(control.cutoff().unwrap_or_else(unexplained)) } else { Ok(()) }
+    }
+}

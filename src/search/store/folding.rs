@@ -1,0 +1,91 @@
+//! Tree compression: a state of several words becomes a key of one.
+//!
+//! A state is cut into three parts, each of which takes far fewer values than the whole. A dictionary numbers each
+//! part's values, and the three numbers make the key. Invariant: two states have the same key only if they are equal.
+
+use std::ops::Range;
+
+use super::dictionary::{Dictionary, NUMBER_BITS};
+
+/// The bits of a key that each part gets while all three numbers are small.
+const SMALL_BITS: u32 = 21;
+
+pub struct Folding {
+    words: usize,
+    parts: [Range<usize>; 3],
+    /// One for each part, and lastly one for pairs of numbers.
+    dictionaries: [Dictionary; 4],
+    small_bits: u32,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    values: Vec<u64>,
+    numbers: [Vec<u32>; 3],
+}
+
+impl Folding {
+    pub fn new(state_bits: usize) -> Option<Self> {
+        let parts = [0, 1, 2].map(|part| part * state_bits / 3..(part + 1) * state_bits / 3);
+        let [first, second, third] = parts.each_ref().map(|part| Dictionary::new(part.len().div_ceil(64)));
+        let dictionaries = [first?, second?, third?, Dictionary::new(1)?];
+        Some(Self { words: state_bits.div_ceil(64), parts, dictionaries, small_bits: SMALL_BITS })
+    }
+
+    /// Lets a test reach the keys of large numbers with few states.
+    #[cfg(test)]
+    pub fn with_small_bits(self, small_bits: u32) -> Self {
+        Self { small_bits, ..self }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.dictionaries.iter().map(Dictionary::bytes).sum()
+    }
+
+    pub fn full_dictionary(&mut self) -> Option<&mut Dictionary> {
+        self.dictionaries.iter_mut().find(|dictionary| dictionary.is_full())
+    }
+
+    /// Sets `keys` to those of `states`. `None` if a dictionary must grow first.
+    pub fn fold(&self, states: &[u64], scratch: &mut Scratch, keys: &mut Vec<u64>) -> Option<()> {
+        for ((part, dictionary), numbers) in self.parts.iter().zip(&self.dictionaries).zip(&mut scratch.numbers) {
+            self.extract(states, part, &mut scratch.values);
+            numbers.clear();
+            dictionary.number_all(&scratch.values, numbers)?;
+        }
+        let [first, second, third] = &scratch.numbers;
+        let triples = || first.iter().zip(second).zip(third).map(|((&a, &b), &c)| [a, b, c].map(u64::from));
+        keys.clear();
+        keys.extend(triples().map(|[a, b, c]| a << (2 * SMALL_BITS) | b << SMALL_BITS | c));
+        let is_large = |[a, b, c]: [u64; 3]| (a | b | c) >> self.small_bits != 0;
+        if !triples().fold(false, |any, triple| any | is_large(triple)) {
+            return Some(());
+        }
+        // The two smallest numbers are numbered again as a pair, which leaves room for the largest.
+        let mut pairs = Vec::new();
+        scratch.values.clear();
+        for (triple, key) in triples().zip(&mut *keys).filter(|(triple, _)| is_large(*triple)) {
+            let largest = (0..3).max_by_key(|&part| triple[part]).unwrap_or(0);
+            scratch.values.push(triple[(largest + 1) % 3] << 32 | triple[(largest + 2) % 3]);
+            *key = 1 << 63 | (largest as u64) << (2 * NUMBER_BITS) | triple[largest] << NUMBER_BITS;
+        }
+        self.dictionaries[3].number_all(&scratch.values, &mut pairs)?;
+        let large_keys = triples().zip(keys).filter(|(triple, _)| is_large(*triple));
+        large_keys.zip(pairs).for_each(|((_, key), pair)| *key |= u64::from(pair));
+        Some(())
+    }
+
+    /// Sets `values` to the bits `part` of each state.
+    fn extract(&self, states: &[u64], part: &Range<usize>, values: &mut Vec<u64>) {
+        let width = part.len().div_ceil(64);
+        values.resize(states.len() / self.words * width, 0);
+        for (column, start) in part.clone().step_by(64).enumerate() {
+            let bits = (part.end - start).min(64);
+            let (low, high, mask) = (start / 64, (start + bits - 1) / 64, u64::MAX >> (64 - bits));
+            for (state, value) in states.chunks_exact(self.words).zip(values.chunks_exact_mut(width)) {
+                let window = u128::from(state[high]) << 64 | u128::from(state[low]);
+                value[column] = (window >> (start % 64)) as u64 & mask;
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! A hash that loses nothing.
+
+const FIRST: u64 = 0x9E37_79B9_7F4A_7C15;
+const SECOND: u64 = 0xD6E8_FEB8_6659_FD93;
+
+/// Maps keys of some width one to one onto hashes: words of which only that many of the highest bits are used.
+#[derive(Clone, Copy)]
+pub struct Mixer {
+    unused: u32,
+}
+
+impl Mixer {
+    pub fn new(key_bits: usize) -> Self {
+        Self { unused: 64 - key_bits.clamp(1, 64) as u32 }
+    }
+
+    pub fn key_bits(self) -> u32 {
+        64 - self.unused
+    }
+
+    /// How many of a hash's lowest bits are always zero.
+    #[inline(always)]
+    pub fn unused_bits(self) -> u32 {
+        self.unused
+    }
+
+    #[inline(always)]
+    pub fn hash(self, key: u64) -> u64 {
+        self.fold(key.wrapping_mul(FIRST << self.unused)).wrapping_mul(SECOND)
+    }
+
+    pub fn key(self, hash: u64) -> u64 {
+        self.fold(hash.wrapping_mul(const { inverse(SECOND) })).wrapping_mul(const { inverse(FIRST) }) >> self.unused
+    }
+
+    /// Stirs the upper half of the used bits into the lower. It is its own inverse.
+    #[inline(always)]
+    fn fold(self, value: u64) -> u64 {
+        value ^ (value >> self.key_bits().div_ceil(2) & u64::MAX << self.unused)
+    }
+}
+
+/// The inverse of an odd number modulo 2^64. Each of Newton's steps doubles the bits that are right.
+const fn inverse(odd: u64) -> u64 {
+    let mut guess = odd;
+    while guess.wrapping_mul(odd) != 1 {
+        guess = guess.wrapping_mul(2_u64.wrapping_sub(guess.wrapping_mul(odd)));
+    }
+    guess
+}
+
+/// A quick hash of any number of words, good in its highest bits. Different words may share one.
+#[inline(always)]
+pub fn digest(words: &[u64]) -> u64 {
+    words.iter().fold(0, |hash, word| (hash.rotate_left(29) ^ word ^ word >> 32).wrapping_mul(FIRST))
+}
+
+/// Scales a hash to `0..count`, keeping the order of hashes.
+#[inline(always)]
+pub fn scale(hash: u64, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> 64) as usize
+}

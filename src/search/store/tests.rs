@@ -1,0 +1,61 @@
+//! The parts of the store that a search of few states does not reach.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use super::bucket::{Scalar, Slot};
+use super::folding::{Folding, Scratch};
+use super::keys::hash_range;
+use super::mixer::Mixer;
+use super::table::Table;
+
+/// Distinct keys of `bits` bits, the least and the greatest among them.
+fn keys(bits: usize, count: u64) -> BTreeSet<u64> {
+    let mask = u64::MAX >> (64 - bits);
+    (0..count).map(|index| index.wrapping_mul(0x2545_F491_4F6C_DD1D) & mask).chain([mask]).collect()
+}
+
+#[test]
+fn a_hash_gives_its_key_back() {
+    for bits in 1..=64 {
+        let mixer = Mixer::new(bits);
+        assert!(keys(bits, 200).into_iter().all(|key| mixer.key(mixer.hash(key)) == key));
+    }
+}
+
+/// Overfills a table, so that windows and the stash are used, with the widest keys that its slots allow.
+fn assert_exact_when_overfull<S: Slot>(homes: usize) {
+    let bits = (1..=64).rfind(|&bits| Table::<S>::fits(homes, Mixer::new(bits))).unwrap();
+    let mixer = Mixer::new(bits);
+    let table = Table::<S>::new(homes, mixer).unwrap();
+    let extremes = [0, u64::MAX << mixer.unused_bits()].map(|hash| mixer.key(hash));
+    let keys = Vec::from_iter(&keys(bits, 2 * table.slots() as u64) | &extremes.into());
+    let (mut hashes, mut fresh) = (Vec::new(), Vec::new());
+    table.insert_with(Scalar, &keys[..keys.len() / 2], &mut hashes, &mut fresh);
+    table.insert(&keys, &mut hashes, &mut fresh);
+    table.insert_with(Scalar, &keys, &mut hashes, &mut fresh);
+    assert_eq!(fresh, Vec::from_iter(0..keys.len() as u32));
+    let mut stored = Vec::new();
+    (0..8).for_each(|part| table.for_each(hash_range(part, 8), |hash| stored.push(mixer.key(hash))));
+    stored.sort_unstable();
+    assert_eq!(stored, keys);
+}
+
+#[test]
+fn a_table_loses_nothing() {
+    for homes in [128, 129, 255, 1000] {
+        assert_exact_when_overfull::<AtomicU32>(homes);
+        assert_exact_when_overfull::<AtomicU64>(homes);
+    }
+}
+
+#[test]
+fn large_numbers_still_give_distinct_keys() {
+    let folding = Folding::new(192).unwrap().with_small_bits(2);
+    let states: Vec<u64> = (0..12 * 12 * 12).flat_map(|index| [index % 12, index / 12 % 12, index / 144]).collect();
+    let (mut first, mut second) = (Vec::new(), Vec::new());
+    folding.fold(&states, &mut Scratch::default(), &mut first).unwrap();
+    folding.fold(&states, &mut Scratch::default(), &mut second).unwrap();
+    assert_eq!(first, second);
+    assert_eq!(BTreeSet::from_iter(first).len(), 12 * 12 * 12);
+}

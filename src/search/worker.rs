@@ -1,0 +1,253 @@
+//! What each thread does with its share of a level: expand, note the marks, insert.
+//!
+//! Invariant: a thread that pauses leaves all that it took and did not finish in [`Worker::leftovers`]. So every state
+//! is expanded once, and every successor reaches the store.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Instant;
+
+use super::observer::Shortlist;
+use super::peers::owner;
+use super::share::{Pacer, Shares};
+use super::spool::{BLOCK_WORDS, Block, Spool};
+use super::store::{Candidates, Recent, SLICE, Scratch, Store};
+use super::tape::Tape;
+use super::{Expander, Mark, Marks, Peers, TransitionSystem};
+use crate::control::{Control, Cutoff};
+
+/// A thread pauses for an exchange when it has this many bytes for other processes.
+const OUTBOX_BYTES: usize = 1 << 20;
+
+pub enum Task {
+    Insert(Vec<u64>),
+    Expand(Range<u64>),
+}
+
+/// What becomes of the states that a thread is given to insert.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intake {
+    /// The new ones make the next level.
+    Queue,
+    /// They are stored and no more: a checkpoint has them, so they are distinct and on the tape.
+    Restore,
+    /// The search ends with this level, which is expanded only for its marks.
+    Drop,
+}
+
+/// What the threads share from one pause to the next.
+pub struct Round<'a> {
+    pub system: &'a dyn TransitionSystem,
+    pub control: &'a Control,
+    pub peers: Option<&'a dyn Peers>,
+    pub store: &'a Store<'a>,
+    pub tape: &'a Tape,
+    pub spool: &'a Spool<'a>,
+    pub intake: Intake,
+    pub wanted: Marks,
+    /// For one thread's lists.
+    pub list_quota: usize,
+    /// These come before `shares`.
+    pub tasks: &'a [Task],
+    pub tasks_taken: AtomicUsize,
+    pub shares: Shares,
+    pub pause_at: Instant,
+    pub paused: AtomicBool,
+}
+
+impl Round<'_> {
+    fn pause(&self) {
+        self.paused.store(true, Relaxed);
+    }
+
+    fn is_paused(&self) -> bool {
+        self.paused.load(Relaxed)
+    }
+
+    fn take_task(&self) -> Option<&Task> {
+        let any_left = self.tasks_taken.load(Relaxed) < self.tasks.len();
+        any_left.then(|| self.tasks.get(self.tasks_taken.fetch_add(1, Relaxed)))?
+    }
+}
+
+/// Aligned so that no two threads' fields share a cache line.
+#[repr(align(128))]
+pub struct Worker {
+    words: usize,
+    pub pacer: Pacer,
+    pub traces: u64,
+    pub expanded: u64,
+    pub shortlist: Shortlist,
+    /// States for the next level: the full blocks, and the rest.
+    pub blocks: Vec<Block>,
+    pub fresh: Vec<u64>,
+    pub candidates: Candidates,
+    /// By process.
+    pub outboxes: Vec<Vec<u64>>,
+    pub leftovers: Vec<Task>,
+    pub needs_room: bool,
+    pub cutoff: Option<Cutoff>,
+    recent: Recent,
+    scratch: Scratch,
+}
+
+impl Worker {
+    pub fn new(system: &dyn TransitionSystem, peers: Option<&dyn Peers>) -> Self {
+        Self {
+            words: system.words(),
+            pacer: Pacer::new(system.words(), system.actions()),
+            traces: 0,
+            expanded: 0,
+            shortlist: Shortlist::default(),
+            blocks: Vec::new(),
+            fresh: Vec::new(),
+            candidates: Candidates::default(),
+            outboxes: vec![Vec::new(); peers.map_or(0, Peers::count)],
+            leftovers: Vec::new(),
+            needs_room: false,
+            cutoff: None,
+            recent: Recent::default(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// Works until nothing is left or the round pauses.
+    pub fn work(&mut self, round: &Round, expander: &mut dyn Expander) {
+        let mut buffer = Vec::new();
+        while !round.is_paused() {
+            let outcome = match round.take_task() {
+                Some(Task::Insert(states)) => self.insert(round, states),
+                Some(Task::Expand(range)) => self.expand(round, range.clone(), expander, &mut buffer),
+                None => match round.shares.take() {
+                    Some(range) => self.expand(round, range, expander, &mut buffer),
+                    None => return,
+                },
+            };
+            if let Err(cutoff) = outcome {
+                self.cutoff = Some(cutoff);
+                round.pause();
+            }
+        }
+    }
+
+    fn expand(
+        &mut self,
+        round: &Round,
+        mut range: Range<u64>,
+        expander: &mut dyn Expander,
+        buffer: &mut Vec<u64>,
+    ) -> Result<(), Cutoff> {
+        while !range.is_empty() {
+            let mut states = round.tape.read(&range, buffer)?;
+            while !states.is_empty() {
+                if round.is_paused() {
+                    self.leftovers.push(Task::Expand(range));
+                    return Ok(());
+                }
+                let done = self.expand_batch(round, states, expander)?;
+                states = &states[done..];
+                range.start += (done / self.words) as u64;
+                // The search reads the clock between levels anyway.
+                if !(range.is_empty() && round.shares.rest().is_empty()) && Instant::now() >= round.pause_at {
+                    round.pause();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Expands the first of `states`, and gives their length in words.
+    fn expand_batch(&mut self, round: &Round, states: &[u64], expander: &mut dyn Expander) -> Result<usize, Cutoff> {
+        let deadlocks = self.pacer.batch.deadlocks;
+        let states = self.pacer.expand(expander, states, round.shares.batch_limit);
+        self.expanded += (states.len() / self.words) as u64;
+        if round.wanted.has(Marks::DEADLOCK) && self.pacer.batch.deadlocks > deadlocks {
+            self.mark_deadlocks(round, states, expander);
+        }
+        if !self.pacer.batch.marks.is_empty() {
+            self.note_marks(round, states)?;
+        }
+        self.pacer.check_whole(round.control)?;
+        if round.intake != Intake::Drop {
+            let mut successors = std::mem::take(&mut self.pacer.batch.successors);
+            if round.store.is_large() {
+                self.recent.drop_repeats(&mut successors, self.words);
+            }
+            if let Some(peers) = round.peers {
+                self.send_away(round, peers, &mut successors);
+            }
+            self.insert(round, &successors)?;
+            self.pacer.batch.successors = successors;
+        }
+        round.control.cutoff().map_or(Ok(states.len()), Err)
+    }
+
+    /// A batch only counts its deadlocks, so its states are expanded again one by one.
+    fn mark_deadlocks(&mut self, round: &Round, states: &[u64], expander: &mut dyn Expander) {
+        let mut single = Pacer::new(self.words, round.system.actions());
+        for (state, index) in states.chunks_exact(self.words).zip(0..) {
+            single.batch.deadlocks = 0;
+            single.expand(expander, state, 1);
+            self.pacer.batch.cut_short |= single.batch.cut_short;
+            if single.batch.deadlocks > 0 && !single.batch.cut_short {
+                self.pacer.batch.marks.push(Mark { index, marks: Marks::DEADLOCK, traces: 0 });
+            }
+        }
+    }
+
+    fn note_marks(&mut self, round: &Round, states: &[u64]) -> Result<(), Cutoff> {
+        let all = &mut self.pacer.batch.marks;
+        all.sort_by_key(|mark| mark.index);
+        for of_one_state in all.chunk_by(|left, right| left.index == right.index) {
+            let marks = of_one_state.iter().fold(Marks::default(), |marks, mark| marks | mark.marks);
+            let traces = of_one_state.iter().fold(0_u32, |sum, mark| sum.saturating_add(mark.traces));
+            self.traces += u64::from(traces);
+            if marks.has(round.wanted) {
+                let state = &states[of_one_state[0].index as usize * self.words..][..self.words];
+                self.shortlist.offer(round.system, state, marks & round.wanted, traces);
+            }
+        }
+        if self.shortlist.bytes() > round.list_quota.max(OUTBOX_BYTES) { Err(Cutoff::Memory) } else { Ok(()) }
+    }
+
+    /// Moves the states that other processes own to their outboxes.
+    fn send_away(&mut self, round: &Round, peers: &dyn Peers, states: &mut Vec<u64>) {
+        let processes = self.outboxes.len();
+        match self.words {
+            1 => states.iter().for_each(|&state| self.outboxes[owner(&[state], processes)].push(state)),
+            words => states.chunks_exact(words).for_each(|state| self.outboxes[owner(state, processes)].extend(state)),
+        }
+        states.clear();
+        states.append(&mut self.outboxes[peers.index()]);
+        if self.outboxes.iter().map(|outbox| size_of_val(&outbox[..])).sum::<usize>() > OUTBOX_BYTES {
+            round.pause();
+        }
+    }
+
+    fn insert(&mut self, round: &Round, states: &[u64]) -> Result<(), Cutoff> {
+        if round.intake == Intake::Drop {
+            return Ok(());
+        }
+        let slice_words = SLICE * self.words;
+        for (index, slice) in states.chunks(slice_words).enumerate() {
+            let candidates = (round.intake == Intake::Queue).then_some(&mut self.candidates);
+            if round.store.insert(slice, &mut self.scratch, &mut self.fresh, candidates).is_none() {
+                self.leftovers.push(Task::Insert(states[index * slice_words..].to_vec()));
+                self.needs_room = true;
+                round.pause();
+                break;
+            }
+            if round.intake == Intake::Restore {
+                self.fresh.clear();
+            } else if self.fresh.len() >= BLOCK_WORDS {
+                self.blocks.push(round.spool.seal(&self.fresh)?);
+                self.fresh.clear();
+            }
+        }
+        if self.candidates.bytes() > round.list_quota {
+            round.pause();
+        }
+        Ok(())
+    }
+}
