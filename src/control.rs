@@ -45,6 +45,8 @@ type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Control {
     interrupted: Arc<AtomicBool>,
+    /// The flags of the controls that this one is a part of.
+    outer: Vec<Arc<AtomicBool>>,
     deadline: Option<Instant>,
     listener: Option<Listener>,
 }
@@ -60,6 +62,12 @@ impl Control {
         Self { deadline: deadline.into_iter().chain(self.deadline).min(), ..self.clone() }
     }
 
+    /// A control that ends when this one does, but can also be interrupted alone.
+    pub fn part(&self) -> Self {
+        let outer = self.outer.iter().chain([&self.interrupted]).cloned().collect();
+        Self { interrupted: Arc::default(), outer, ..self.clone() }
+    }
+
     pub fn interrupt(&self) {
         self.interrupted.store(true, Ordering::Relaxed);
     }
@@ -71,7 +79,7 @@ impl Control {
 
     /// Whether to stop, and why. It reads the clock: call it every few thousand steps, not at each.
     pub fn cutoff(&self) -> Option<Cutoff> {
-        if self.interrupted.load(Ordering::Relaxed) {
+        if self.outer.iter().chain([&self.interrupted]).any(|flag| flag.load(Ordering::Relaxed)) {
             return Some(Cutoff::Interrupted);
         }
         self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Cutoff::Timeout)

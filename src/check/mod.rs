@@ -1,7 +1,55 @@
 //! Chooses and runs the checks, and returns a [`Report`].
 
+mod context;
+mod defines;
+mod engine;
+mod evaluation;
+mod findings;
+mod inputs;
+mod literal;
+mod notes;
+mod operation;
 mod outcome;
 mod request;
+mod selection;
+mod sweep;
+mod system;
+mod trace;
+mod tree_system;
+mod value_names;
 
+pub use context::Context;
+pub use defines::Define;
+pub use evaluation::{Evaluation, evaluate};
 pub use outcome::*;
-pub use request::{Define, Request, Sample};
+pub use request::{Request, Sample};
+
+use crate::control::Control;
+use crate::lower::Specification;
+use crate::source::{Diagnostic, Source};
+
+/// Parses and type-checks, which needs no constant's value.
+pub fn lint(source: &Source) -> Vec<Diagnostic> {
+    Specification::load(source).1
+}
+
+/// Checks a specification. The formula of `--find` is appended to `source`.
+pub fn check(source: &mut Source, request: &Request, control: &Control) -> Report {
+    let (specification, diagnostics) = Specification::load(source);
+    let Some(mut specification) = specification else { return Report::of_diagnostics(diagnostics) };
+    let mut report = check_loaded(source, &mut specification, request, control);
+    report.diagnostics.splice(0..0, diagnostics);
+    report
+}
+
+/// As [`check`], for a specification that is already typed.
+pub fn check_loaded(source: &mut Source, specification: &mut Specification, request: &Request, control: &Control) -> Report {
+    let goal = match selection::goal(source, specification, request) {
+        Ok(goal) => goal,
+        Err(diagnostics) => return Report::of_diagnostics(diagnostics),
+    };
+    sweep::sweep(source, specification, request, control, |lowered, context| {
+        let goal = goal.map(|goal| lowered.expression(specification, source, goal)).transpose()?;
+        selection::check_selected(context, goal.as_ref())
+    })
+}

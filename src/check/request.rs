@@ -2,14 +2,8 @@
 
 use std::time::Duration;
 
-use super::Engine;
-
-/// One `-D`: a constant and the values that it takes in turn.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Define {
-    pub name: String,
-    pub values: Vec<i64>,
-}
+use super::{Define, Engine};
+use crate::search;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -41,6 +35,11 @@ pub struct Sample {
 }
 
 impl Request {
+    pub fn search_options(&self) -> search::Options {
+        let (threads, stop_at_deadlock) = (self.thread_count(), self.deadlock);
+        search::Options { threads, max_states: self.max_states, memory: self.memory, stop_at_deadlock }
+    }
+
     pub fn thread_count(&self) -> usize {
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }

@@ -1,7 +1,7 @@
 //! The value of an expression.
 
 use super::binding::Cursor;
-use super::fault::too_large;
+use super::fault::{MAX_OUTPUT_LINES, too_large, too_much_output};
 use super::{Choices, Evaluator, Fault, Outcome, Scope, Stop, brief, operators};
 use crate::model::{
     Arm, BinaryOp, Binding, Expr, ExprKind, FailureKind, FoldOp, LinePart, LogicOp, MAX_ELEMENTS, Node, Print, ProbeId,
@@ -227,6 +227,9 @@ impl Evaluator<'_> {
 
     pub(super) fn print(&mut self, print: &Print, at: Scope) -> Outcome<()> {
         let values: Vec<Value> = self.eval_all(&print.values, at)?;
+        if self.output.len() == MAX_OUTPUT_LINES {
+ return Err(too_much_output().into());
+}
         if !self.trail.is_silent() {
             let text = |part: &LinePart| match part {
                 LinePart::Text(text) => text.clone(),

@@ -99,3 +99,10 @@ pub fn brief(value: &Value) -> String {
         None => text,
     }
 }
+
+/// The most lines that one check may print.
+pub const MAX_OUTPUT_LINES: usize = 1 << 22;
+
+pub fn too_much_output() -> Cutoff {
+    Cutoff::Other(format!("it prints more than {MAX_OUTPUT_LINES} lines, which is the limit"))
+}

@@ -19,7 +19,7 @@ mod terms;
 
 use rustc_hash::FxHashMap;
 
-pub use fault::{Because, Call, Fault, Named, Outcome, Round, Stop, brief};
+pub use fault::{Because, Call, Fault, Named, Outcome, Round, Stop, brief, MAX_OUTPUT_LINES, too_much_output};
 pub use system::{ActionStop, Transition};
 
 use crate::control::{Control, Cutoff};
@@ -94,6 +94,10 @@ impl<'m> Evaluator<'m> {
     /// For work in bulk: faults say what and where, but not why.
     pub fn terse(self) -> Self {
         Self { explains: false, ..self }
+    }
+
+    pub fn set_explaining(&mut self, explains: bool) {
+        self.explains = explains;
     }
 
     /// The lines printed since this was last called.

@@ -53,6 +53,11 @@ codes! {
 
     // Checks
     NeverEnabled = "never-enabled",
+    NothingToCheck = "nothing-to-check",
+    UnknownCheck = "unknown-check",
+    Vacuous = "vacuous",
+    NoTrace = "no-trace",
+    TooManyInputs = "too-many-inputs",
 
     // Rulesheets
     NoGoal = "no-goal",

@@ -1,0 +1,57 @@
+//! What every check of one run works with.
+
+use super::{Failure, Request, Verdict};
+use crate::control::{Control, Cutoff};
+use crate::eval::{Choices, Evaluator, Fault, Stop};
+use crate::model::{Model, Reached};
+use crate::source::{Code, Diagnostic, Source, Span};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub source: &'a Source,
+    pub model: &'a Model,
+    /// The values that `-D` gave in this run.
+    pub constants: &'a [(String, i64)],
+    pub request: &'a Request,
+    pub control: &'a Control,
+    pub reached: &'a Reached,
+}
+
+impl<'a> Context<'a> {
+    pub fn evaluator(&self, choices: Choices) -> Evaluator<'a> {
+        Evaluator::new(self.model, choices, self.control).recording(self.reached)
+    }
+
+    /// The verdict of a check that the evaluator stopped; `detail` completes a failure.
+    pub fn verdict(&self, stop: Stop, detail: impl FnOnce(&mut Failure)) -> Verdict {
+        match stop {
+            Stop::Fault(fault) => {
+                let mut failure = Failure::from(Fault { span: past_keyword(self.source, fault.span), ..*fault });
+                detail(&mut failure);
+                Verdict::Fails(Box::new(failure))
+            }
+            Stop::Cut(cutoff) => Verdict::Incomplete(*cutoff),
+            Stop::NoOutcome => unreachable!("the evaluator ends such a branch itself"),
+        }
+    }
+}
+
+/// A clause is shown from its formula on, unless that would change its line.
+fn past_keyword(source: &Source, span: Span) -> Span {
+    let text = source.text(span);
+    let word = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+    let rest = text[word..].trim_start_matches([' ', '\t']);
+    let is_clause = matches!(&text[..word], "invariant" | "requires" | "ensures" | "decreases");
+    if !is_clause || rest.is_empty() || rest.starts_with(['\n', '\r', '/']) {
+        return span;
+    }
+    Span { start: span.end - rest.len() as u32, ..span }
+}
+
+/// Native code pointed at something that the evaluator does not confirm, so nothing it said can be trusted.
+pub fn disagreement(name: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Verdict {
+    let message = format!("native code and the evaluator disagree about `{name}`");
+    let help = "this is a bug in riscal-rs: please report it, and use `--engine tree` meanwhile";
+    diagnostics.push(Diagnostic::error(Code::Internal, &message).label(span, "while checking this").help(help));
+    Verdict::Incomplete(Cutoff::Other(message))
+}

@@ -1,0 +1,144 @@
+//! Goes through an operation's numbered inputs on all threads.
+//!
+//! Invariant: the result is that of one thread taking the inputs in order, up to the first that stops the check.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crate::control::{Control, Cutoff, Progress};
+use crate::eval::{MAX_OUTPUT_LINES, Stop, too_much_output, with_deep_stack};
+
+/// Chunks grow or shrink until one takes about this long.
+const CHUNK_TIME: Duration = Duration::from_millis(4);
+
+/// One thread's way to check inputs.
+pub trait Worker {
+    /// Goes quickly through `inputs`, up to the first that fails or prints.
+    fn skim(&mut self, inputs: Range<u64>) -> Skimmed;
+
+    /// Checks one input on the evaluator: whether it meets `requires`, and what it prints.
+    fn examine(&mut self, input: u64) -> (Result<bool, Stop>, Vec<String>);
+}
+
+pub struct Skimmed {
+    /// The inputs before `look_at` that meet `requires`.
+    pub checked: u64,
+    pub look_at: Option<u64>,
+    pub cut_short: bool,
+}
+
+pub enum Halt {
+    Stopped(Stop),
+    /// The evaluator found nothing where it was told to look.
+    Unconfirmed,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub checked: u64,
+    pub output: Vec<String>,
+    /// The input that ended the check. With none, every input was checked.
+    pub halt: Option<(u64, Halt)>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    next: u64,
+    done: u64,
+    lines: usize,
+    /// The first input of each chunk under way.
+    running: Vec<u64>,
+    chunks: Vec<(u64, Tally)>,
+    /// The first input known to end the check.
+    end: Option<u64>,
+}
+
+/// Checks inputs `0..count`. It interrupts `control` once the rest cannot matter, since a later input may never end.
+pub fn run<'w>(count: u64, threads: usize, control: &Control, worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync)) -> Tally {
+    let ledger = Mutex::new(Ledger::default());
+    let work = || with_deep_stack(|| take_chunks(&mut *worker(), count, threads as u64, &ledger, control));
+    std::thread::scope(|scope| {
+        for _ in 1..count.min(threads as u64) {
+            // If no more threads can be had, those that run do all the work.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    let Ledger { mut chunks, end, .. } = ledger.into_inner().expect("no worker has panicked");
+    chunks.sort_by_key(|(start, _)| *start);
+    let mut total = Tally::default();
+    for (_, chunk) in chunks.into_iter().take_while(|(start, _)| end.is_none_or(|end| *start <= end)) {
+        total.checked += chunk.checked;
+        total.output.extend(chunk.output);
+        total.halt = chunk.halt.or(total.halt);
+    }
+    total
+}
+
+fn take_chunks(worker: &mut dyn Worker, count: u64, threads: u64, ledger: &Mutex<Ledger>, control: &Control) {
+    let lock = || ledger.lock().expect("no worker has panicked");
+    let mut size = 1;
+    loop {
+        let chunk = {
+            let mut ledger = lock();
+            let start = ledger.next;
+            if start == count || ledger.end.is_some() {
+                return;
+            }
+            ledger.next += (count - start).div_ceil(threads).min(size);
+            ledger.running.push(start);
+            start..ledger.next
+        };
+        let began = Instant::now();
+        let mut tally = run_chunk(worker, chunk.clone(), control);
+        size = if began.elapsed() < CHUNK_TIME { size.saturating_mul(2) } else { size.div_ceil(2) };
+
+        let mut ledger = lock();
+        ledger.running.retain(|&start| start != chunk.start);
+        ledger.done += chunk.end - chunk.start;
+        ledger.lines += tally.output.len();
+        if ledger.lines > MAX_OUTPUT_LINES {
+            tally.halt.get_or_insert((chunk.end - 1, Halt::Stopped(too_much_output().into())));
+        }
+        // An interrupt or a timeout says nothing of its input, and must not hide a failure found after it.
+        let is_cutoff = matches!(&tally.halt, Some((_, Halt::Stopped(Stop::Cut(_))))) && control.cutoff().is_some();
+        let halted_at = tally.halt.as_ref().map(|(input, _)| *input).filter(|_| !is_cutoff);
+        ledger.end = ledger.end.into_iter().chain(halted_at).min();
+        ledger.chunks.push((chunk.start, tally));
+        if ledger.end.is_some_and(|end| ledger.running.iter().all(|&start| start > end)) {
+            control.interrupt();
+        }
+        control.report(Progress::Inputs { done: ledger.done, total: count.into() });
+        if is_cutoff {
+            return;
+        }
+    }
+}
+
+fn run_chunk(worker: &mut dyn Worker, mut inputs: Range<u64>, control: &Control) -> Tally {
+    let mut tally = Tally::default();
+    let cut = |cutoff: Option<Cutoff>| Halt::Stopped(cutoff.unwrap_or(Cutoff::Memory).into());
+    while !inputs.is_empty() && tally.halt.is_none() {
+        if let Some(cutoff) = control.cutoff() {
+            tally.halt = Some((inputs.start, cut(Some(cutoff))));
+            break;
+        }
+        let skimmed = worker.skim(inputs.clone());
+        tally.checked += skimmed.checked;
+        let Some(input) = skimmed.look_at else {
+            tally.halt = skimmed.cut_short.then(|| (inputs.start, cut(control.cutoff())));
+            break;
+        };
+        let (result, output) = worker.examine(input);
+        tally.checked += u64::from(matches!(result, Ok(true) | Err(Stop::Fault(_))));
+        tally.halt = match result {
+            Err(stop) => Some((input, Halt::Stopped(stop))),
+            Ok(_) if output.is_empty() => Some((input, Halt::Unconfirmed)),
+            Ok(_) => None,
+        };
+        tally.output.extend(output);
+        inputs.start = input + 1;
+    }
+    tally
+}

@@ -1,0 +1,117 @@
+//! Which checks a request asks for, and running them in file order.
+
+use std::time::Instant;
+
+use super::notes::Coverage;
+use super::sweep::Checked;
+use super::{Check, CheckKind, Context, Request, operation, system};
+use crate::control::Progress;
+use crate::lower::{ExpressionId, Specification};
+use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
+use crate::source::{Code, Diagnostic, Source, nearest};
+
+#[derive(Clone, Copy)]
+pub enum Target<'m> {
+    Operation(OperationId),
+    System(&'m System),
+}
+
+/// A check that is listed in the report, not yet run.
+pub struct Listed<'m> {
+    pub target: Target<'m>,
+    pub check: Check,
+    /// Otherwise it is listed as skipped.
+    pub wanted: bool,
+}
+
+/// Types the formula of `--find` in the one system that is checked.
+pub fn goal(source: &mut Source, specification: &mut Specification, request: &Request) -> Result<Option<ExpressionId>, Vec<Diagnostic>> {
+    let Some(formula) = &request.find else { return Ok(None) };
+    let all: Vec<String> = specification.system_names().map(str::to_owned).collect();
+    let named: Vec<&String> = all.iter().filter(|name| request.names.is_empty() || request.names.contains(name)).collect();
+    let [system] = named[..] else {
+        let error = Diagnostic::error(Code::Usage, "`--find` needs exactly one system");
+        let help = if all.is_empty() { "this file has none".into() } else { format!("name one of {}", all.join(", ")) };
+        return Err(vec![error.help(help)]);
+    };
+    let span = source.append("--find", formula);
+    specification.add_formula(source, span, Some(system)).map(Some)
+}
+
+pub fn list<'m>(model: &'m Model, request: &Request) -> Result<Vec<Listed<'m>>, Vec<Diagnostic>> {
+    let operations = model.operations().map(|(id, operation)| {
+        let kind = match operation.kind {
+            OperationKind::Function => CheckKind::Function,
+            OperationKind::Predicate => CheckKind::Predicate,
+            OperationKind::Theorem => CheckKind::Theorem,
+            OperationKind::Procedure => CheckKind::Procedure,
+        };
+        let wanted = request.all || kind == CheckKind::Theorem || !operation.ensures.is_empty();
+        Listed { target: Target::Operation(id), check: Check::skipped(&operation.name, operation.span, kind), wanted }
+    });
+    let systems = model.systems.iter().map(|system| {
+        let check = Check::skipped(&system.name, system.span, CheckKind::System);
+        Listed { target: Target::System(system), check, wanted: true }
+    });
+    let mut listed: Vec<Listed> = operations.chain(systems).collect();
+    listed.sort_by_key(|entry| entry.check.span);
+    let names = || listed.iter().map(|entry| entry.check.name.as_str());
+    let unknown = request.names.iter().filter(|name| names().all(|known| known != *name));
+    let errors: Vec<Diagnostic> = unknown.map(|name| unknown_check(name, &names().collect::<Vec<_>>())).collect();
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    if !request.names.is_empty() {
+        listed.retain(|entry| request.names.contains(&entry.check.name));
+        listed.iter_mut().for_each(|entry| entry.wanted = true);
+    }
+    if listed.iter().any(|entry| entry.wanted) { Ok(listed) } else { Err(vec![nothing_to_check(!listed.is_empty())]) }
+}
+
+pub fn check_selected(context: Context, goal: Option<&Formula>) -> Result<Checked, Vec<Diagnostic>> {
+    let mut checked = Checked::default();
+    let mut coverage = context.request.coverage.then(|| Coverage::new(context.model));
+    for Listed { target, mut check, wanted } in list(context.model, context.request)? {
+        check.engine = context.request.engine;
+        if wanted {
+            // Coverage counts only checks that hold, so then each has probes of its own.
+            let own = coverage.is_some().then(|| Reached::new(context.model));
+            let control = context.control.with_timeout(context.request.timeout);
+            let context = Context { control: &control, reached: own.as_ref().unwrap_or(context.reached), ..context };
+            let start = Instant::now();
+            control.report(Progress::Started { name: check.name.clone() });
+            match target {
+                Target::Operation(id) => operation::check(context, id, &mut check, &mut checked.diagnostics),
+                Target::System(system) => system::check(context, system, goal, &mut check, &mut checked.diagnostics),
+            }
+            control.report(Progress::Finished);
+            check.seconds = start.elapsed().as_secs_f64();
+            if let Some(coverage) = &mut coverage {
+                coverage.add(target, &check, context.reached);
+            }
+        }
+        checked.checks.push(check);
+    }
+    checked.never_ran = coverage.map(Coverage::never_ran);
+    Ok(checked)
+}
+
+fn unknown_check(name: &str, known: &[&str]) -> Diagnostic {
+    const MOST_LISTED: usize = 12;
+    let help = match nearest(name, known.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if name.contains('=') => format!("to set a constant, write `-D {name}`"),
+        None if known.is_empty() => "the file has no system and no operation".into(),
+        None if known.len() > MOST_LISTED => format!("the file has {}, …", known[..MOST_LISTED].join(", ")),
+        None => format!("the file has {}", known.join(", ")),
+    };
+    Diagnostic::error(Code::UnknownCheck, format!("there is no system or operation named `{name}`")).help(help)
+}
+
+fn nothing_to_check(has_operations: bool) -> Diagnostic {
+    let message = "there is nothing to check: the file has no system, no theorem and no operation with an `ensures`";
+    Diagnostic::error(Code::NothingToCheck, message).help(match has_operations {
+        true => "pass `--all` to run every operation on all its inputs, or name one",
+        false => "add a `theorem` or a `shared system`",
+    })
+}

@@ -1,0 +1,150 @@
+//! Turns packed states into traces and graphs. Every step is found again on the evaluator, which so confirms it.
+
+use rustc_hash::FxHashMap;
+
+use super::tree_system::TreeSystem;
+use super::{State, StateGraph, Step, Trace};
+use crate::control::Cutoff;
+use crate::eval::{ActionStop, Choices, Evaluator, Named, Stop, Transition};
+use crate::model::Value;
+
+type Packed = Box<[u64]>;
+
+/// A system's initial states.
+pub struct Initial {
+    /// Each once, end to end, in the order of `init`'s outcomes.
+    pub words: Vec<u64>,
+    /// The first arguments that give each.
+    arguments: FxHashMap<Packed, Vec<Value>>,
+    pub output: Vec<String>,
+    pub stop: Option<ActionStop>,
+}
+
+impl Initial {
+    pub fn of(tree: TreeSystem) -> Self {
+        let request = tree.context.request;
+        let control = tree.context.control.part();
+        let mut evaluator = super::Context { control: &control, ..tree.context }.evaluator(Choices::Every);
+        let bytes_each = 160 + 16 * tree.packing.words() as u64;
+        let (mut words, mut arguments, mut limit) = (Vec::new(), FxHashMap::default(), None);
+        let result = evaluator.initial_states(tree.system, &mut |outcome| {
+            let state = tree.pack(&outcome.state);
+            if !arguments.contains_key(&state) {
+                words.extend_from_slice(&state);
+                arguments.insert(state, outcome.arguments);
+            }
+            let count = arguments.len() as u64;
+            let too_many = request.max_states.is_some_and(|most| count > most).then_some(Cutoff::MaxStates);
+            limit = too_many.or(request.memory.is_some_and(|most| count * bytes_each > most).then_some(Cutoff::Memory));
+            limit.is_some().then(|| control.interrupt());
+        });
+        let stop = result.err().map(|stopped| match (&stopped.stop, limit) {
+            (Stop::Cut(_), Some(limit)) => ActionStop { stop: limit.into(), ..stopped },
+            _ => stopped,
+        });
+        Self { words, arguments, output: evaluator.take_output(), stop }
+    }
+}
+
+pub struct Tracer<'a, 't> {
+    tree: TreeSystem<'a>,
+    initial: &'t Initial,
+    evaluator: Evaluator<'a>,
+    /// Traces share their beginnings.
+    known: FxHashMap<(Packed, Packed), Step>,
+}
+
+impl<'a, 't> Tracer<'a, 't> {
+    pub fn new(tree: TreeSystem<'a>, initial: &'t Initial, evaluator: Evaluator<'a>) -> Self {
+        Self { tree, initial, evaluator, known: FxHashMap::default() }
+    }
+
+    /// The run through `path`, by the first transition that leads to each next state.
+    pub fn trace(&mut self, path: &[Packed]) -> Result<Trace, Cutoff> {
+        const MOST_KNOWN: usize = 1 << 14;
+        let mut steps = vec![self.first_step(&path[0])?];
+        for pair in path.windows(2) {
+            let key = (pair[0].clone(), pair[1].clone());
+            let step = match self.known.get(&key) {
+                Some(step) => step.clone(),
+                None => self.step(&pair[0], &pair[1], |_| true)?,
+            };
+            if self.known.len() < MOST_KNOWN {
+                self.known.insert(key, step.clone());
+            }
+            steps.push(step);
+        }
+        Ok(Trace { steps, loop_start: None })
+    }
+
+    pub fn first_step(&self, state: &[u64]) -> Result<Step, Cutoff> {
+        let arguments = self.initial.arguments.get(state).ok_or_else(no_such_step)?;
+        let arguments = self.tree.system.name_arguments(&self.tree.system.inits, arguments);
+        Ok(Step { action: "init".into(), arguments, state: self.view(&self.tree.packing.unpack(state)) })
+    }
+
+    /// The first transition between two states that `fits`.
+    pub fn step(&mut self, from: &[u64], to: &[u64], fits: impl Fn(&Transition) -> bool) -> Result<Step, Cutoff> {
+        let wanted = self.tree.packing.unpack(to);
+        let transitions = self.transitions(from)?;
+        let taken = transitions.iter().find(|transition| transition.state == wanted && fits(transition));
+        let (action, arguments) = self.name(taken.ok_or_else(no_such_step)?);
+        Ok(Step { action, arguments, state: self.view(&wanted) })
+    }
+
+    /// The whole state graph of a search that has finished.
+    pub fn graph(&mut self) -> Result<StateGraph, Cutoff> {
+        let mut graph = StateGraph { initial: self.initial.arguments.len(), ..StateGraph::default() };
+        let mut numbers = FxHashMap::<Packed, usize>::default();
+        let mut edges = Vec::new();
+        let mut level: Vec<Vec<Value>> = self.initial.arguments.keys().map(|state| self.tree.packing.unpack(state)).collect();
+        while !level.is_empty() {
+            level.sort_by(|left, right| left.iter().rev().cmp(right.iter().rev()));
+            level.dedup();
+            let mut next = Vec::new();
+            for state in level {
+                let packed = self.tree.pack(&state);
+                for transition in self.transitions(&packed)? {
+                    edges.push((numbers.len(), self.label(&transition), self.tree.pack(&transition.state)));
+                    next.push(transition.state);
+                }
+                numbers.insert(packed, numbers.len());
+                graph.states.push(self.view(&state));
+            }
+            level = next.into_iter().filter(|state| !numbers.contains_key(&self.tree.pack(state))).collect();
+        }
+        graph.edges = edges.into_iter().map(|(from, label, to)| (from, label, numbers[&to])).collect();
+        Ok(graph)
+    }
+
+    /// Those before the first failure, if there is one.
+    fn transitions(&mut self, state: &[u64]) -> Result<Vec<Transition>, Cutoff> {
+        let mut all = Vec::new();
+        let state = self.tree.packing.unpack(state);
+        let result = self.evaluator.transitions(self.tree.system, &state, &mut |transition| all.push(transition));
+        self.evaluator.take_output();
+        match result {
+            Err(ActionStop { stop: Stop::Cut(cutoff), .. }) => Err(*cutoff),
+            _ => Ok(all),
+        }
+    }
+
+    fn name(&self, transition: &Transition) -> (String, Named) {
+        let action = &self.tree.system.actions[transition.action];
+        (action.name.clone(), self.tree.system.name_arguments([action], &transition.arguments))
+    }
+
+    fn label(&self, transition: &Transition) -> String {
+        let (action, arguments) = self.name(transition);
+        let arguments: Vec<String> = arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        if arguments.is_empty() { action } else { format!("{action}({})", arguments.join(", ")) }
+    }
+
+    fn view(&self, state: &[Value]) -> State {
+        State::Variables(self.tree.system.view(state))
+    }
+}
+
+fn no_such_step() -> Cutoff {
+    Cutoff::Other("the evaluator does not confirm a step of the trace, which is a bug in riscal-rs".into())
+}
