@@ -64,7 +64,8 @@ fn in_comments(source: &Source) -> Result<Vec<Define>, Diagnostic> {
         let flags = line.trim_start().strip_prefix("//").and_then(|rest| rest.trim_start().strip_prefix("check:"));
         let Some(flags) = flags.and_then(|flags| flags.trim_start().strip_prefix("-D")) else { continue };
         for flag in flags.split("-D") {
-            let unreadable = |why| Diagnostic::error(Code::Usage, "this `check:` comment cannot be read").label(span, why);
+            let unreadable =
+                |why| Diagnostic::error(Code::Usage, "this `check:` comment cannot be read").label(span, why);
             defines.push(Define::parse(flag).map_err(unreadable)?);
         }
     }
@@ -79,7 +80,9 @@ pub fn combinations(defines: &[Define]) -> Result<Vec<Vec<(String, i64)>>, Diagn
         return Err(error.help("narrow one of them"));
     }
     Ok(defines.iter().fold(vec![Vec::new()], |prefixes, define| {
-        let extend = |prefix: Vec<_>| define.values.iter().map(move |&value| [&prefix[..], &[(define.name.clone(), value)]].concat());
+        let extend = |prefix: Vec<_>| {
+            define.values.iter().map(move |&value| [&prefix[..], &[(define.name.clone(), value)]].concat())
+        };
         prefixes.into_iter().flat_map(extend).collect()
     }))
 }

@@ -1,7 +1,7 @@
 //! `eval`: the value of one expression.
 
 use super::sweep::{Checked, sweep};
-use super::{Define, Request, Verdict};
+use super::{Define, Request, Status, Verdict};
 use crate::control::{Control, Cutoff};
 use crate::eval::Choices;
 use crate::lower::Specification;
@@ -16,6 +16,15 @@ pub struct Evaluation {
     pub output: Vec<String>,
     /// [`Verdict::Skipped`] where the diagnostics have an error.
     pub verdict: Verdict,
+}
+
+impl Evaluation {
+    pub fn status(&self) -> Status {
+        match self.verdict {
+            Verdict::Skipped => Status::Error,
+            _ => self.verdict.status(),
+        }
+    }
 }
 
 /// Evaluates `expression`, which is appended to `source`.

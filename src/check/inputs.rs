@@ -55,7 +55,12 @@ struct Ledger {
 }
 
 /// Checks inputs `0..count`. It interrupts `control` once the rest cannot matter, since a later input may never end.
-pub fn run<'w>(count: u64, threads: usize, control: &Control, worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync)) -> Tally {
+pub fn run<'w>(
+    count: u64,
+    threads: usize,
+    control: &Control,
+    worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync),
+) -> Tally {
     let ledger = Mutex::new(Ledger::default());
     let work = || with_deep_stack(|| take_chunks(&mut *worker(), count, threads as u64, &ledger, control));
     std::thread::scope(|scope| {

@@ -8,7 +8,9 @@ pub fn literal(model: &Model, ty: &Type, value: &Value) -> String {
     };
     match (ty.base().kind(), value) {
         (_, Value::Int(i64::MIN)) => format!("({}-1)", i64::MIN + 1),
-        (TypeKind::Tuple(types), Value::Tuple(parts)) if !parts.is_empty() => format!("⟨{}⟩", all(types, parts).join(",")),
+        (TypeKind::Tuple(types), Value::Tuple(parts)) if !parts.is_empty() => {
+            format!("⟨{}⟩", all(types, parts).join(","))
+        }
         (TypeKind::Record { names, fields }, _) => {
             let fields = names.iter().zip(all(fields, value.parts())).map(|(name, field)| format!("{name}:{field}"));
             format!("⟨{}⟩", fields.collect::<Vec<_>>().join(","))

@@ -43,7 +43,12 @@ pub fn check(source: &mut Source, request: &Request, control: &Control) -> Repor
 }
 
 /// As [`check`], for a specification that is already typed.
-pub fn check_loaded(source: &mut Source, specification: &mut Specification, request: &Request, control: &Control) -> Report {
+pub fn check_loaded(
+    source: &mut Source,
+    specification: &mut Specification,
+    request: &Request,
+    control: &Control,
+) -> Report {
     let goal = match selection::goal(source, specification, request) {
         Ok(goal) => goal,
         Err(diagnostics) => return Report::of_diagnostics(diagnostics),

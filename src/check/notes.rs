@@ -24,7 +24,8 @@ pub fn of_system(context: Context, system: &System, transitions: &[u64], printtr
         *taken.entry(action.span).or_default() += count;
     }
     let idle = system.actions.iter().filter(|action| taken.remove(&action.span) == Some(0));
-    let mut notes: Vec<Diagnostic> = idle.map(|action| never_enabled(context.source.text(action.span), action.span)).collect();
+    let mut notes: Vec<Diagnostic> =
+        idle.map(|action| never_enabled(context.source.text(action.span), action.span)).collect();
     let traces = |node: Node| context.model.effects_of(node).traces;
     for clause in system.invariants.iter().filter(|clause| !traces(Node::Expr(&clause.formula))) {
         notes.extend(vacuity(context, &clause.formula, "this invariant"));
@@ -37,7 +38,9 @@ pub fn of_system(context: Context, system: &System, transitions: &[u64], printtr
     if let Some(span) = printtrace.filter(|_| printtraces == 0) {
         let note = Diagnostic::note(Code::NoTrace, format!("`{}` never reaches its `printtrace`", system.name));
         let help = match context.constants.last() {
-            Some((name, value)) => format!("try other constants, such as `-D {name}={value}..{}`", value.saturating_add(10)),
+            Some((name, value)) => {
+                format!("try other constants, such as `-D {name}={value}..{}`", value.saturating_add(10))
+            }
             None => "no reachable state meets the condition before it".into(),
         };
         notes.push(note.label(span, "so there is no trace to show").help(help));
@@ -61,7 +64,10 @@ fn vacuity(context: Context, formula: &Expr, subject: &str) -> Option<Diagnostic
             ProbeKind::Candidate => ("its `∀` never has a candidate", "nothing meets this"),
             ProbeKind::Command | ProbeKind::Branch => return None,
         };
-        Some(Diagnostic::note(Code::Vacuous, format!("{subject} holds, but says nothing: {why}")).label(probe.span, label))
+        Some(
+            Diagnostic::note(Code::Vacuous, format!("{subject} holds, but says nothing: {why}"))
+                .label(probe.span, label),
+        )
     })
 }
 

@@ -135,7 +135,8 @@ fn reproduction(context: Context, operation: &Operation, arguments: &[Value]) ->
     let arguments: Vec<String> = typed.map(|(parameter, value)| literal(context.model, &parameter.ty, value)).collect();
     let rest = crate::source::Span { start: operation.span.end, ..context.source.piece_at(operation.span.start).span };
     let is_bare_theorem = arguments.is_empty() && !context.source.text(rest).trim_start().starts_with('(');
-    let call = if is_bare_theorem { operation.name.clone() } else { format!("{}({})", operation.name, arguments.join(", ")) };
+    let call =
+        if is_bare_theorem { operation.name.clone() } else { format!("{}({})", operation.name, arguments.join(", ")) };
     let defines = context.constants.iter().flat_map(|(name, value)| ["-D".into(), format!("{name}={value}")]);
     defines.chain(context.request.nondet.then(|| "--nondet".into())).chain([call]).collect()
 }

@@ -247,7 +247,13 @@ impl Check {
     }
 
     pub fn status(&self) -> Status {
-        match self.verdict {
+        self.verdict.status()
+    }
+}
+
+impl Verdict {
+    pub fn status(&self) -> Status {
+        match self {
             Verdict::Holds => Status::Holds,
             Verdict::Fails(_) => Status::Fails,
             Verdict::Incomplete(_) => Status::Incomplete,

@@ -9,6 +9,7 @@ use crate::control::Progress;
 use crate::lower::{ExpressionId, Specification};
 use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
 use crate::source::{Code, Diagnostic, Source, nearest};
+use crate::syntax::ast::DeclarationKind;
 
 #[derive(Clone, Copy)]
 pub enum Target<'m> {
@@ -25,17 +26,28 @@ pub struct Listed<'m> {
 }
 
 /// Types the formula of `--find` in the one system that is checked.
-pub fn goal(source: &mut Source, specification: &mut Specification, request: &Request) -> Result<Option<ExpressionId>, Vec<Diagnostic>> {
+pub fn goal(
+    source: &mut Source,
+    specification: &mut Specification,
+    request: &Request,
+) -> Result<Option<ExpressionId>, Vec<Diagnostic>> {
     let Some(formula) = &request.find else { return Ok(None) };
-    let all: Vec<String> = specification.system_names().map(str::to_owned).collect();
-    let named: Vec<&String> = all.iter().filter(|name| request.names.is_empty() || request.names.contains(name)).collect();
+    let all: Vec<String> = specification
+        .declarations()
+        .filter_map(|declaration| match &declaration.kind {
+            DeclarationKind::System(system) => Some(system.name.text.clone()),
+            _ => None,
+        })
+        .collect();
+    let named: Vec<&String> =
+        all.iter().filter(|name| request.names.is_empty() || request.names.contains(name)).collect();
     let [system] = named[..] else {
         let error = Diagnostic::error(Code::Usage, "`--find` needs exactly one system");
         let help = if all.is_empty() { "this file has none".into() } else { format!("name one of {}", all.join(", ")) };
         return Err(vec![error.help(help)]);
     };
     let span = source.append("--find", formula);
-    specification.add_formula(source, span, Some(system)).map(Some)
+    specification.add_expression(source, span, Some(system)).map(Some)
 }
 
 pub fn list<'m>(model: &'m Model, request: &Request) -> Result<Vec<Listed<'m>>, Vec<Diagnostic>> {

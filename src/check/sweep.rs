@@ -34,7 +34,9 @@ pub fn sweep(
         let mut run = Run { constants, ..Run::default() };
         let lowered = match control.cutoff() {
             Some(cutoff) => Err(Rejection::Cut(cutoff)),
-            None => specification.lower(source, &run.constants, request.coverage, &control.with_timeout(request.timeout)),
+            None => {
+                specification.lower(source, &run.constants, request.coverage, &control.with_timeout(request.timeout))
+            }
         };
         let checked = lowered.and_then(|lowered| {
             let (model, constants) = (&lowered.model, &run.constants);
@@ -47,7 +49,8 @@ pub fn sweep(
                 said.add(checked.diagnostics, &run);
             }
             Err(Rejection::Error(errors)) => {
-                run.rejected = Some((Status::Error, errors.first().map(|error| error.message.clone()).unwrap_or_default()));
+                run.rejected =
+                    Some((Status::Error, errors.first().map(|error| error.message.clone()).unwrap_or_default()));
                 said.add(errors, &run);
             }
             Err(Rejection::Axiom(error)) => {

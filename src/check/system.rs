@@ -14,8 +14,15 @@ use crate::search::{self, End, Exploration, TransitionSystem};
 use crate::source::{Code, Diagnostic};
 
 /// Fills in `check`.
-pub fn check(context: Context, system: &System, goal: Option<&Formula>, check: &mut Check, diagnostics: &mut Vec<Diagnostic>) {
-    check.counts = Counts::Search(SearchCounts { actions: by_action(system, std::iter::repeat(0)), ..Default::default() });
+pub fn check(
+    context: Context,
+    system: &System,
+    goal: Option<&Formula>,
+    check: &mut Check,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    check.counts =
+        Counts::Search(SearchCounts { actions: by_action(system, std::iter::repeat(0)), ..Default::default() });
     let packing = match Packing::new(context.model, system, context.control) {
         Ok(packing) => packing,
         Err(stop) => {
@@ -31,7 +38,11 @@ pub fn check(context: Context, system: &System, goal: Option<&Formula>, check: &
             (failure.action, failure.trace) = (Some((action, arguments)), Some(Trace::default()));
         }),
         None if initial.words.is_empty() => {
-            let fault = Fault::new(FailureKind::NoInitialState, system.span, "`init` has no outcome, so there is no initial state");
+            let fault = Fault::new(
+                FailureKind::NoInitialState,
+                system.span,
+                "`init` has no outcome, so there is no initial state",
+            );
             context.verdict(fault.into(), |failure| failure.trace = Some(Trace::default()))
         }
         None => {
@@ -54,7 +65,8 @@ fn search_from(
     let TreeSystem { context, system, .. } = tree;
     let mut evaluator = context.evaluator(Choices::Every);
     let mut findings = Findings::new(tree, &mut evaluator);
-    let explored = search::explore(engine, &initial.words, &context.request.search_options(), context.control, &mut findings);
+    let explored =
+        search::explore(engine, &initial.words, &context.request.search_options(), context.control, &mut findings);
     let Findings { mut output, traces, found, end, .. } = findings;
     check.output.append(&mut output);
     record_counts(system, &explored, check);
@@ -110,7 +122,10 @@ fn record_counts(system: &System, explored: &Exploration, check: &mut Check) {
         actions: by_action(system, explored.transitions.iter().copied()),
         states_by_depth: explored.states_by_depth.clone(),
     });
-    check.stats.figures.extend([("store_bytes", explored.peak_bytes as f64), ("serial_seconds", explored.serial_seconds)]);
+    check
+        .stats
+        .figures
+        .extend([("store_bytes", explored.peak_bytes as f64), ("serial_seconds", explored.serial_seconds)]);
 }
 
 fn too_large(system: &System, stop: &Stop) -> Option<Diagnostic> {

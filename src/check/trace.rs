@@ -97,7 +97,8 @@ impl<'a, 't> Tracer<'a, 't> {
         let mut graph = StateGraph { initial: self.initial.arguments.len(), ..StateGraph::default() };
         let mut numbers = FxHashMap::<Packed, usize>::default();
         let mut edges = Vec::new();
-        let mut level: Vec<Vec<Value>> = self.initial.arguments.keys().map(|state| self.tree.packing.unpack(state)).collect();
+        let mut level: Vec<Vec<Value>> =
+            self.initial.arguments.keys().map(|state| self.tree.packing.unpack(state)).collect();
         while !level.is_empty() {
             level.sort_by(|left, right| left.iter().rev().cmp(right.iter().rev()));
             level.dedup();

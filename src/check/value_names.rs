@@ -13,7 +13,8 @@ const MOST_CASES: u64 = 32;
 
 pub fn value_names(model: &Model, system: &System) -> Vec<(String, Vec<(i64, String)>)> {
     let mut names = FxHashMap::<usize, BTreeMap<i64, String>>::default();
-    let in_operations = model.operations().flat_map(|(_, operation)| operation.nodes().map(|node| (node, &operation.frame)));
+    let in_operations =
+        model.operations().flat_map(|(_, operation)| operation.nodes().map(|node| (node, &operation.frame)));
     for (node, frame) in system.nodes().map(|node| (node, &system.frame)).chain(in_operations) {
         let uses = match node {
             Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Equal | BinaryOp::NotEqual, left, right), .. }) => {
@@ -56,7 +57,9 @@ fn innermost(ty: &Type) -> &Type {
 
 fn part_type<'t>(ty: &'t Type, selector: &Selector) -> &'t Type {
     match (ty.base().kind(), selector) {
-        (TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. }, Selector::Field(position)) => &parts[*position],
+        (TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. }, Selector::Field(position)) => {
+            &parts[*position]
+        }
         (TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. }, _) => element,
         _ => ty,
     }

@@ -12,12 +12,8 @@ const MAX_THREADS: u64 = 1024;
 #[derive(clap::Args)]
 pub struct Constants {
     /// Give a constant a value (L=15), or several in turn (L=10..25, L=3,5,8)
-    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", value_parser = pending_define)]
+    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", value_parser = Define::parse)]
     pub defines: Vec<Define>,
-}
-
-fn pending_define(_: &str) -> Result<Define, String> {
-    Err("not wired yet".into())
 }
 
 #[derive(clap::Args)]

@@ -36,7 +36,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     let mut source = files::load(&args.file)?;
     let defines = args.constants.defines.clone();
     let request = Request { defines, nondet: args.nondet, ..args.execution.request(&args.limits) };
-    let evaluation = super::pending::evaluate(&mut source, &args.expression, &request, &console.control());
+    let evaluation = crate::check::evaluate(&mut source, &args.expression, &request, &console.control());
     let fields = json::evaluation(&source, &evaluation, args.nondet);
     let text = text::evaluation(&source, &evaluation, console.style);
     Ok(console.answer(evaluation.status(), &source, &evaluation.diagnostics, fields, &text))

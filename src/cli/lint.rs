@@ -21,7 +21,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     let mut status = Status::Holds;
     let mut found = Vec::new();
     for path in &args.files {
-        let linted = crash::contain(|| files::load(path).map(|source| (super::pending::lint(&source), source)));
+        let linted = crash::contain(|| files::load(path).map(|source| (crate::check::lint(&source), source)));
         let (diagnostics, source) = linted.unwrap_or_else(|Refusal { source, diagnostics }| (diagnostics, source));
         if has_errors(&diagnostics) {
             status = Status::Error;

@@ -13,7 +13,6 @@ mod fmt;
 mod lint;
 mod manual;
 mod memory;
-pub mod pending;
 mod progress;
 
 use std::process::ExitCode;

@@ -228,8 +228,8 @@ impl Evaluator<'_> {
     pub(super) fn print(&mut self, print: &Print, at: Scope) -> Outcome<()> {
         let values: Vec<Value> = self.eval_all(&print.values, at)?;
         if self.output.len() == MAX_OUTPUT_LINES {
- return Err(too_much_output().into());
-}
+            return Err(too_much_output().into());
+        }
         if !self.trail.is_silent() {
             let text = |part: &LinePart| match part {
                 LinePart::Text(text) => text.clone(),

@@ -19,7 +19,7 @@ mod terms;
 
 use rustc_hash::FxHashMap;
 
-pub use fault::{Because, Call, Fault, Named, Outcome, Round, Stop, brief, MAX_OUTPUT_LINES, too_much_output};
+pub use fault::{Because, Call, Fault, MAX_OUTPUT_LINES, Named, Outcome, Round, Stop, brief, too_much_output};
 pub use system::{ActionStop, Transition};
 
 use crate::control::{Control, Cutoff};

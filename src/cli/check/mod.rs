@@ -116,7 +116,7 @@ fn check_one(args: &Args, console: &Console) -> Outcome {
 fn check_file(path: &Path, request: &Request, control: impl FnOnce() -> Control) -> (Source, Report) {
     let checked = crash::contain(|| {
         let mut source = files::load(path)?;
-        let report = super::pending::check(&mut source, request, &control());
+        let report = crate::check::check(&mut source, request, &control());
         Ok((source, report))
     });
     checked.unwrap_or_else(|Refusal { source, diagnostics }| {

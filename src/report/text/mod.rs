@@ -19,7 +19,7 @@ pub use style::{Style, Tone, harmless};
 
 use super::words;
 use crate::check::{Report, Status, Verdict};
-use crate::cli::pending::Evaluation;
+use crate::check::Evaluation;
 use crate::source::Source;
 
 /// All of a report but its diagnostics. The summary comes last, where the eye is when a command ends.
