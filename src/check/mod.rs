@@ -5,6 +5,7 @@ mod defines;
 mod engine;
 mod evaluation;
 mod findings;
+pub mod game;
 mod inputs;
 mod literal;
 mod notes;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use clap::ColorChoice;
 use serde::Serialize;
 
+use super::language::Language;
 use super::progress::ProgressLine;
 use crate::check::{Report, Status};
 use crate::control::Control;
@@ -44,6 +45,8 @@ impl From<Box<Undecodable>> for Refusal {
 
 pub struct Console {
     pub json: bool,
+    /// What `--lang` says of every file.
+    pub language: Option<Language>,
     /// For standard output.
     pub style: Style,
     /// For standard error.
@@ -67,6 +70,7 @@ impl Console {
         };
         Self {
             json,
+            language: None,
             style: style(io::stdout().is_terminal()),
             error_style: style(io::stderr().is_terminal()),
             progress: ProgressLine::new(capable && io::stderr().is_terminal()),

@@ -36,6 +36,9 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     let mut source = files::load(&args.file)?;
     let defines = args.constants.defines.clone();
     let request = Request { defines, nondet: args.nondet, ..args.execution.request(&args.limits) };
+    if let Some(dialect) = super::language::dialect(console.language, &source) {
+        return super::game::query(source, dialect, &args.expression, &request, console);
+    }
     let evaluation = crate::check::evaluate(&mut source, &args.expression, &request, &console.control());
     let fields = json::evaluation(&source, &evaluation, args.nondet);
     let text = text::evaluation(&source, &evaluation, console.style);

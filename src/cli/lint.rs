@@ -6,7 +6,7 @@ use super::{Console, Outcome, Refusal, crash, files};
 use crate::check::Status;
 use crate::report::json::{self, Document};
 use crate::report::text::harmless;
-use crate::source::has_errors;
+use crate::source::{Source, has_errors};
 
 /// Find syntax and type errors, without running anything; constants need no values
 #[derive(clap::Args)]
@@ -20,8 +20,12 @@ pub struct Args {
 pub fn run(args: &Args, console: &Console) -> Outcome {
     let mut status = Status::Holds;
     let mut found = Vec::new();
+    let lint = |source: &Source| match super::language::dialect(console.language, source) {
+        Some(dialect) => crate::game::load(source, dialect).1,
+        None => crate::check::lint(source),
+    };
     for path in &args.files {
-        let linted = crash::contain(|| files::load(path).map(|source| (crate::check::lint(&source), source)));
+        let linted = crash::contain(|| files::load(path).map(|source| (lint(&source), source)));
         let (diagnostics, source) = linted.unwrap_or_else(|Refusal { source, diagnostics }| (diagnostics, source));
         if has_errors(&diagnostics) {
             status = Status::Error;

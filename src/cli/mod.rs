@@ -10,6 +10,8 @@ mod eval;
 mod explain;
 mod files;
 mod fmt;
+mod game;
+mod language;
 mod lint;
 mod manual;
 mod memory;
@@ -38,6 +40,9 @@ Exit status: 0 all holds, 1 a check fails, 2 nothing could be checked, 3 a check
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The language of the file [default: told from its content]
+    #[arg(long, global = true, value_name = "LANGUAGE", help_heading = "Input")]
+    lang: Option<language::Language>,
     /// Print one JSON document on standard output, and nothing else there
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
@@ -55,6 +60,7 @@ enum Command {
     Lint(lint::Args),
     Eval(eval::Args),
     Fmt(fmt::Args),
+    Game(game::Args),
     Explain(explain::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
@@ -67,6 +73,7 @@ impl Command {
             Self::Lint(args) => lint::run(args, console),
             Self::Eval(args) => eval::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),
+            Self::Game(args) => game::run(args, console),
             Self::Explain(args) => explain::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man(args) => manual::man(args, console),
@@ -78,7 +85,8 @@ impl Command {
 pub fn run_command_line() -> ExitCode {
     let (console, outcome) = match Cli::try_parse() {
         Ok(cli) => {
-            let console = Console::new(cli.json, cli.color, cli.full);
+            let mut console = Console::new(cli.json, cli.color, cli.full);
+            console.language = cli.lang;
             let outcome = crash::on_deep_stack(|| crash::contain(|| cli.command.run(&console)));
             (console, outcome)
         }

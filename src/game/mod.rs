@@ -1,12 +1,40 @@
 //! General Game Playing rulesheets: reading them, running their rules, and playing them.
+//!
+//! ```text
+//! syntax ─ rules ─ rulesheet ─┬─ interpreter ──────┬─ machine ─┬─ verify, perft, solve, playout
+//!                             └─ ground ─ circuit ─┘           └─ session ─ player ─ duel, net
+//! ```
 
+mod board;
+mod circuit;
 mod components;
+mod duel;
+mod ground;
 mod interpreter;
+mod machine;
+mod net;
+mod parallel;
+mod perft;
+mod player;
+mod playout;
 mod rules;
 mod rulesheet;
+mod session;
+mod solve;
 mod stop;
 pub(crate) mod syntax;
 mod term;
+mod verify;
 
-pub use rulesheet::{Rulesheet, load};
-pub use syntax::{Dialect, detect};
+pub use board::Board;
+pub use duel::Duel;
+pub use machine::{Game, Standing};
+pub use net::{Bot, Contestant, Manager, Record, Timing, serve_page};
+pub use perft::perft;
+pub use playout::{Playouts, Width};
+pub use rulesheet::{QueryError, Rulesheet, load};
+pub use session::Session;
+pub use solve::{BEST_SCORE, Solver, solve};
+pub use stop::{FaultKind, Stop};
+pub use syntax::{Dialect, detect, parse_phrase, parse_text};
+pub use verify::{Picture, Play, Verification, verify};

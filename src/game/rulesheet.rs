@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::interpreter::Interpreter;
-use super::rules::{self, Call, Origin, Rules};
+use super::rules::{self, Call, Origin, Rules, Update};
 use super::stop::{Fault, Stop};
 use super::syntax::{self, Dialect, Form, Node};
 use super::term::{Overgrown, Term, Terms};
 use crate::control::Control;
-use crate::source::{Code, Diagnostic, Source, Span};
+use crate::source::{Code, Diagnostic, Severity, Source, Span};
 
 /// The work that reading a rulesheet may spend on listing its roles, and again on its `base`.
 const MAX_LOAD_STEPS: u64 = 2_000_000;
@@ -39,6 +39,13 @@ pub fn load(source: &Source, dialect: Dialect) -> (Option<Rulesheet>, Vec<Diagno
 pub enum QueryError {
     Refused(Vec<Diagnostic>),
     Stopped(Stop),
+}
+
+pub struct Answer {
+    /// The query, with the values in place of its variables.
+    pub instance: String,
+    /// By the variable's name.
+    pub values: Vec<(String, String)>,
 }
 
 impl Rulesheet {
@@ -79,11 +86,31 @@ impl Rulesheet {
         self.items[0].span
     }
 
+    pub fn goal_place(&self) -> Span {
+        self.rules.place_of(self.rules.calls.goal).unwrap_or(self.start())
+    }
+
+    /// What `base` lists, if that can be found quickly.
+    pub(super) fn base_facts(&self) -> Vec<String> {
+        let mut interpreter = self.interpreter(&Control::default());
+        interpreter.max_steps = MAX_LOAD_STEPS;
+        let facts = interpreter.ask_values(self.rules.calls.base).unwrap_or_default();
+        facts.into_iter().map(|fact| interpreter.terms.show(fact)).collect()
+    }
+
     /// How many moves make one step: one of each role in KIF, and one in all in Epilog.
-    pub(super) fn seats(&self) -> usize {
+    pub fn seats(&self) -> usize {
         match self.dialect() {
             Dialect::Epilog => 1,
             Dialect::Kif => self.roles.len(),
+        }
+    }
+
+    /// The atom by which the rules see that `seat` makes a move.
+    pub(super) fn move_atom(&self, terms: &mut Terms, seat: usize, made: Term) -> Result<Term, Overgrown> {
+        match self.rules.calls.update {
+            Update::Replace { does, .. } => terms.compound(does, &[self.roles[seat], made]),
+            Update::Change { .. } => Ok(made),
         }
     }
 
@@ -91,16 +118,16 @@ impl Rulesheet {
         Interpreter::new(Arc::clone(&self.rules), self.terms.clone(), control.clone())
     }
 
-    /// For each query, its instances that hold among `facts`, in the order found. `terms` made the facts.
+    /// For each query, its answers among `facts`, in the order found. `terms` made the facts.
     pub(super) fn answer(
         &self,
         queries: &[Node],
         facts: &[Term],
         terms: &Terms,
         control: &Control,
-    ) -> Result<Vec<Vec<String>>, QueryError> {
+    ) -> Result<Vec<Vec<Answer>>, QueryError> {
         let (lowered, mut diagnostics) = rules::lower(self.dialect(), &self.items, queries);
-        diagnostics.retain(|diagnostic| diagnostic.severity == crate::source::Severity::Error);
+        diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
         let mut lowered = lowered.ok_or(QueryError::Refused(diagnostics))?;
         let state: Result<Vec<Term>, _> = facts.iter().map(|&fact| lowered.terms.import(terms, fact)).collect();
         let mut state = state.map_err(|Overgrown| QueryError::Stopped(Fault::overgrown(None).into()))?;
@@ -115,16 +142,18 @@ impl Rulesheet {
     }
 }
 
-fn instance(node: &Node, query: &rules::Query, terms: &Terms, answer: Term) -> String {
+fn instance(node: &Node, query: &rules::Query, terms: &Terms, answer: Term) -> Answer {
+    let values = query.variables.iter().zip(terms.arguments(answer));
+    let values: Vec<_> = values.map(|((name, _), &value)| (name.to_string(), terms.show(value))).collect();
     let value = |variable: &Node| {
         let Form::Variable(name) = &variable.form else { return None };
         let is_it = |(known, span): &(Box<str>, Span)| match terms.dialect() {
             Dialect::Epilog => known == name && (&**name != "_" || *span == variable.span),
             Dialect::Kif => known.eq_ignore_ascii_case(name),
         };
-        query.variables.iter().position(is_it).map(|at| terms.show(terms.arguments(answer)[at]))
+        query.variables.iter().position(is_it).map(|at| values[at].1.clone())
     };
-    node.substitute(&value).to_string()
+    Answer { instance: node.substitute(&value).to_string(), values }
 }
 
 fn is_undefined(rules: &Rules, call: Call) -> bool {

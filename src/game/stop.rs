@@ -1,6 +1,7 @@
 //! Why work on a game ended without a result.
 
-use super::term::{MAX_DEPTH, MAX_SIZE};
+use super::rulesheet::Rulesheet;
+use super::term::{MAX_DEPTH, MAX_SIZE, Overgrown};
 use crate::control::Cutoff;
 use crate::source::Span;
 
@@ -44,6 +45,10 @@ impl Fault {
         Self::runaway(message, span)
     }
 
+    pub fn endless(sheet: &Rulesheet, sign: &str) -> Self {
+        Self::ill_formed(format!("play can go on for ever: {sign}"), sheet.rules.place_of(sheet.rules.calls.terminal))
+    }
+
     pub fn unbound(span: Span) -> Self {
         Self::ill_formed("a variable of this rule stays free".to_owned(), Some(span))
     }
@@ -58,5 +63,21 @@ impl From<Fault> for Stop {
 impl From<Cutoff> for Stop {
     fn from(cutoff: Cutoff) -> Self {
         Self::Cutoff(cutoff)
+    }
+}
+
+impl From<Overgrown> for Stop {
+    fn from(_: Overgrown) -> Self {
+        Fault::overgrown(None).into()
+    }
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Fault(fault) => &fault.message,
+            Self::Cutoff(Cutoff::Other(reason)) => reason,
+            Self::Cutoff(_) => "the rules take too long",
+        })
     }
 }

@@ -233,6 +233,13 @@ impl Terms {
         self.symbol_of(term).number.filter(|_| self.is_symbol(term))
     }
 
+    /// The term as a goal value, if it is a valid one.
+    pub fn score(&self, term: Term) -> Option<u8> {
+        self.number(term)
+            .filter(|number| (0.0..=100.0).contains(number) && number.fract() == 0.0)
+            .map(|score| score as u8)
+    }
+
     /// Whether filling the holes of `call` can give `term`.
     pub fn fits(&self, call: Term, term: Term) -> bool {
         if call == term || call == Term::HOLE {
@@ -286,12 +293,5 @@ impl Terms {
             (Dialect::Kif, _) => Form::Group(std::iter::once(leaf(term)).chain(nodes(self.arguments(term))).collect()),
         };
         Node::new(0, 0, form)
-    }
-
-    /// Whether `node` spells `term`.
-    pub fn is_spelt(&self, term: Term, node: &Node) -> bool {
-        let mut scratch = Self::new(self.dialect);
-        let pattern = super::rules::ground_term(&mut scratch, node);
-        pattern.is_some() && pattern == scratch.import(self, term).ok()
     }
 }

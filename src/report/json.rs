@@ -157,7 +157,7 @@ fn check(source: &Source, check: &Check) -> CheckFields {
 }
 
 /// Adds `failure` or `cutoff` to an object, where the verdict has one.
-fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
+pub fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
     match verdict {
         Verdict::Fails(found) => fields["failure"] = failure(source, found),
         Verdict::Incomplete(why) => fields["cutoff"] = cutoff(why),
@@ -182,7 +182,7 @@ fn counts(check: &Check) -> Json {
     }
 }
 
-fn stats(stats: &Stats) -> Json {
+pub fn stats(stats: &Stats) -> Json {
     let number = |figure: f64| if figure.fract() == 0.0 { json!(figure as i64) } else { json!(figure) };
     let figures = stats.figures.iter().map(|&(name, figure)| (name, number(figure)));
     figures.chain(stats.fallback.iter().map(|why| ("fallback", json!(why)))).collect()

@@ -7,6 +7,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Constants, Execution, Limits, parse_count};
+use super::language::{self, Language};
 use super::{Console, Outcome, Refusal, crash, files};
 use crate::check::{Report, Request, Sample};
 use crate::control::Control;
@@ -107,16 +108,24 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
 fn check_one(args: &Args, console: &Console) -> Outcome {
     args.reports.vet(std::slice::from_ref(&args.file))?;
     // Reading comes first, so that Ctrl-C still ends a wait for standard input.
-    let (source, mut report) = check_file(&args.file, &args.request(), || console.control());
+    let (source, mut report) = check_file(&args.file, console.language, &args.request(), || console.control());
     args.reports.write(&source, &mut report);
     Ok(console.report(&source, &report))
 }
 
 /// Whatever goes wrong ends up in the report.
-fn check_file(path: &Path, request: &Request, control: impl FnOnce() -> Control) -> (Source, Report) {
+fn check_file(
+    path: &Path,
+    language: Option<Language>,
+    request: &Request,
+    control: impl FnOnce() -> Control,
+) -> (Source, Report) {
     let checked = crash::contain(|| {
         let mut source = files::load(path)?;
-        let report = crate::check::check(&mut source, request, &control());
+        let report = match language::dialect(language, &source) {
+            Some(dialect) => crate::check::game::check(&source, dialect, request, &control()),
+            None => crate::check::check(&mut source, request, &control()),
+        };
         Ok((source, report))
     });
     checked.unwrap_or_else(|Refusal { source, diagnostics }| {

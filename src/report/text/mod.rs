@@ -5,6 +5,7 @@ mod diagnostic;
 mod failure;
 mod files;
 mod layout;
+mod position;
 mod snippet;
 mod style;
 mod sweep;
@@ -15,6 +16,7 @@ pub use diagnostic::diagnostics;
 pub use failure::{failed_check, failure};
 pub use files::FileTable;
 pub use layout::Table;
+pub use position::{numbered, position};
 pub use style::{Style, Tone, harmless};
 
 use super::words;

@@ -1,0 +1,130 @@
+//! Checks a rulesheet.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{
+    Check, CheckKind, Counts, Engine, Failure, Report, Request, Run, SearchCounts, State, StateGraph, Stats, Step,
+    Trace, Verdict,
+};
+use crate::control::{Control, Progress};
+use crate::eval::Fault;
+use crate::game::{self, BEST_SCORE, Dialect, FaultKind, Game, Play, Rulesheet, Stop, Verification};
+use crate::model::FailureKind;
+use crate::search::Options;
+use crate::source::{Code, Diagnostic, Source};
+
+const NAME: &str = "game";
+
+pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Control) -> Report {
+    let (sheet, mut diagnostics) = game::load(source, dialect);
+    let Some(sheet) = sheet else { return Report::of_diagnostics(diagnostics) };
+    if let Some(error) = misuse(request) {
+        return Report::of_diagnostics(vec![error]);
+    }
+    let (control, started) = (control.with_timeout(request.timeout), Instant::now());
+    control.report(Progress::Started { name: NAME.to_owned() });
+    let game = prepare(sheet, request.engine, &control);
+    let options = Options {
+        threads: request.thread_count(),
+        max_states: request.max_states,
+        memory: request.memory,
+        ..Options::default()
+    };
+    let found = game::verify(&game, &options, request.graph_limit, &control);
+    control.report(Progress::Finished);
+    if found.stop.is_none() {
+        diagnostics.extend(warnings(&game.sheet, &found));
+    }
+    let check = Check { seconds: started.elapsed().as_secs_f64(), ..outcome(&game, found) };
+    Report { diagnostics, runs: vec![Run { checks: vec![check], ..Run::default() }] }
+}
+
+pub fn prepare(sheet: Rulesheet, engine: Engine, control: &Control) -> Game {
+    match engine {
+        Engine::Tree => Game::interpreted(Arc::new(sheet)),
+        Engine::Jit => Game::compiled(Arc::new(sheet), control),
+    }
+}
+
+/// The engine that runs `game`, and its figures.
+pub fn engine_of(game: &Game) -> (Engine, Stats) {
+    let engine = if game.is_compiled() { Engine::Jit } else { Engine::Tree };
+    (engine, Stats { fallback: game.fallback.clone(), figures: game.figures() })
+}
+
+pub fn verdict(sheet: &Rulesheet, stop: Stop, play: Option<Play>) -> Verdict {
+    match stop {
+        Stop::Cutoff(cutoff) => Verdict::Incomplete(cutoff),
+        Stop::Fault(fault) => {
+            let kind = if fault.kind == FaultKind::Runaway { FailureKind::Recursion } else { FailureKind::Game };
+            let fault = Fault::new(kind, fault.span.unwrap_or(sheet.start()), fault.message);
+            Verdict::Fails(Box::new(Failure { trace: play.map(trace), ..fault.into() }))
+        }
+    }
+}
+
+/// A flag that would be ignored, where the user may then take "holds" to cover it.
+fn misuse(request: &Request) -> Option<Diagnostic> {
+    let flags = [
+        (request.names.iter().any(|name| name != NAME), "a NAME other than `game`"),
+        (!request.defines.is_empty(), "`-D`"),
+        (request.find.is_some(), "`--find`"),
+        (request.sample.is_some(), "`--sample`"),
+        (request.coverage, "`--coverage`"),
+    ];
+    let (_, flag) = flags.into_iter().find(|&(is_given, _)| is_given)?;
+    Some(Diagnostic::error(Code::Usage, format!("{flag} does not apply to a rulesheet")))
+}
+
+fn outcome(game: &Game, found: Verification) -> Check {
+    let (engine, mut stats) = engine_of(game);
+    stats.figures.push(("store_bytes", found.peak_bytes as f64));
+    let counts = SearchCounts {
+        states: found.states,
+        transitions: found.transitions,
+        depth: found.depth,
+        deadlocks: found.terminals,
+        states_by_depth: found.states_by_depth,
+        ..SearchCounts::default()
+    };
+    let graph = |picture: game::Picture| StateGraph {
+        states: picture.states.into_iter().map(State::Facts).collect(),
+        initial: 1,
+        edges: picture.edges,
+    };
+    Check {
+        verdict: found.stop.map_or(Verdict::Holds, |stop| verdict(&game.sheet, stop, found.play)),
+        engine,
+        counts: Counts::Search(counts),
+        graph: found.picture.map(graph),
+        stats,
+        ..Check::skipped(NAME, game.sheet.start(), CheckKind::Game)
+    }
+}
+
+fn trace(play: Play) -> Trace {
+    let actions = std::iter::once("init".to_owned()).chain(play.steps);
+    let step = |(action, facts)| Step { action, arguments: Vec::new(), state: State::Facts(facts) };
+    Trace { steps: actions.zip(play.states).map(step).collect(), loop_start: play.loop_start }
+}
+
+fn warnings(sheet: &Rulesheet, found: &Verification) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (role, name) in sheet.role_names().iter().enumerate() {
+        if found.lacks_goal[role] {
+            warnings.push(
+                Diagnostic::warning(Code::NoGoal, format!("`{name}` has no goal value in some terminal state"))
+                    .label(sheet.goal_place(), "it scores 0 there")
+                    .help("add a `goal` rule for the remaining cases"),
+            );
+        }
+        if found.best_scores[role] < BEST_SCORE {
+            let message = format!("`{name}` can never win: no play gives it more than {}", found.best_scores[role]);
+            warnings.push(
+                Diagnostic::warning(Code::NeverWins, message).label(sheet.goal_place(), "no goal of 100 is reached"),
+            );
+        }
+    }
+    warnings
+}

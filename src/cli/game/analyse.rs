@@ -1,0 +1,131 @@
+//! `game perft`, `game solve` and `game playouts`.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value as Json, json};
+
+use super::Rules;
+use crate::cli::arguments::{Limits, parse_count, parse_seconds};
+use crate::cli::{Console, Outcome};
+use crate::control::Progress;
+use crate::game::{self, Playouts, Solver, Width};
+use crate::report::text::harmless;
+use crate::report::words::{count, duration};
+
+/// Count the sequences of moves of each length
+#[derive(clap::Args)]
+pub struct PerftArgs {
+    /// The longest sequences to count
+    #[arg(long, value_name = "D", value_parser = clap::value_parser!(u16).range(..=10_000))]
+    depth: u16,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+pub fn perft(args: &PerftArgs, console: &Console) -> Outcome {
+    let control = console.control().with_timeout(args.timeout);
+    let loaded = args.rules.load(console, &control)?;
+    let result = game::perft(&loaded.game, args.depth.into(), args.rules.threads(), &control).map(|counts| {
+        let lines = counts.iter().zip(1..).map(|(&sequences, depth)| format!("{depth:>5}  {:>15}\n", count(sequences)));
+        (json!({"perft": counts}), format!("depth  {:>15}\n{}", "sequences", lines.collect::<String>()))
+    });
+    loaded.conclude(console, result)
+}
+
+/// Find each role's score under best play, and one such play
+#[derive(clap::Args)]
+pub struct SolveArgs {
+    #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub fn solve(args: &SolveArgs, console: &Console) -> Outcome {
+    let request = args.rules.execution.request(&args.limits);
+    let control = console.control().with_timeout(request.timeout);
+    let loaded = args.rules.load(console, &control)?;
+    control.report(Progress::Started { name: "solve".to_owned() });
+    let result =
+        game::solve(&loaded.game, &mut Solver::new(request.max_states, request.memory), &control).map(|solution| {
+            let steps = solution
+                .line
+                .iter()
+                .zip(1..)
+                .map(|(moves, step)| format!("{step:>4}  {}\n", harmless(&moves.join("  "))));
+            let value = loaded.list_by_role(&solution.value);
+            let text = format!(
+                "Under best play: {value} ({} states solved)\n{}",
+                count(solution.states as u64),
+                steps.collect::<String>()
+            );
+            let line: Json = solution.line.into_iter().map(|moves| loaded.by_seat(moves)).collect();
+            (
+                json!({"roles": loaded.game.sheet.role_names(), "value": loaded.by_role(solution.value), "line": line}),
+                text,
+            )
+        });
+    loaded.conclude(console, result)
+}
+
+/// Play many random games, and give their mean length and scores
+#[derive(clap::Args)]
+pub struct PlayoutArgs {
+    /// How many games to play
+    #[arg(long, value_name = "N", default_value = "100000", value_parser = parse_playouts)]
+    count: u64,
+    /// The same seed gives the same games, on every engine, width and thread count
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// The bits of the registers to use, or 1 for one game at a time [default: the widest]
+    #[arg(long, value_name = "BITS", value_parser = parse_width)]
+    width: Option<usize>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+fn parse_playouts(text: &str) -> Result<u64, String> {
+    Some(parse_count(text)?)
+        .filter(|count| (1..=1 << 44).contains(count))
+        .ok_or_else(|| "expected from 1 to 2^44".to_owned())
+}
+
+fn parse_width(text: &str) -> Result<usize, String> {
+    let widths: Vec<usize> = std::iter::once(1).chain(Width::available().into_iter().map(Width::bits)).collect();
+    text.parse()
+        .ok()
+        .filter(|bits| widths.contains(bits))
+        .ok_or_else(|| format!("this processor has the widths {widths:?}"))
+}
+
+pub fn playouts(args: &PlayoutArgs, console: &Console) -> Outcome {
+    let control = console.control().with_timeout(args.timeout);
+    let mut loaded = args.rules.load(console, &control)?;
+    let width = Width::available().into_iter().rfind(|width| args.width.is_none_or(|bits| bits == width.bits()));
+    let width = width.filter(|_| loaded.game.is_compiled());
+    let playouts = Playouts { count: args.count, seed: args.seed, threads: args.rules.threads(), width };
+    playouts.prepare(&loaded.game);
+    control.report(Progress::Started { name: "playouts".to_owned() });
+    loaded.started = Instant::now();
+    let result = playouts.run(&loaded.game, &control).map(|tally| {
+        let seconds = loaded.started.elapsed().as_secs_f64();
+        let mean = |total: u64| total as f64 / tally.plays as f64;
+        let goals = || tally.goals.iter().copied().map(mean);
+        let text = format!(
+            "{} playouts in {} ({} a second)\nmean length {:.2}\nmean goal   {}\n",
+            count(tally.plays),
+            duration(seconds),
+            count((tally.plays as f64 / seconds) as u64),
+            mean(tally.steps),
+            loaded.list_by_role(goals().map(|goal| format!("{goal:.2}"))),
+        );
+        (json!({"playouts": tally.plays, "mean_length": mean(tally.steps), "mean_goal": loaded.by_role(goals())}), text)
+    });
+    loaded.conclude(console, result)
+}

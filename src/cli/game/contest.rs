@@ -1,0 +1,123 @@
+//! `game match`: players against each other.
+
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use super::{Loaded, Rules, parse_clock};
+use crate::cli::{Console, Outcome};
+use crate::control::Control;
+use crate::game::{BEST_SCORE, Contestant, Manager, Record, Session, Stop, Timing};
+use crate::report::text::harmless;
+use crate::source::{Code, Diagnostic};
+
+/// Let players play each other: our search, a random one, or any at a URL
+#[derive(clap::Args)]
+pub struct Args {
+    /// `mcts`, `random` or a URL, once for each role in order [default: mcts, then random]
+    #[arg(long = "player", value_name = "PLAYER", value_parser = parse_player)]
+    players: Vec<(String, Contestant)>,
+    /// How many games to play
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    games: u32,
+    /// Move each player on to the next role after each game
+    #[arg(long)]
+    rotate: bool,
+    /// The time for a move
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = parse_clock)]
+    clock: Duration,
+    /// The time to prepare
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_clock)]
+    start_clock: Duration,
+    /// The seed of all random choices
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+fn parse_player(text: &str) -> Result<(String, Contestant), &'static str> {
+    Ok((text.to_owned(), text.parse()?))
+}
+
+/// One player's results.
+#[derive(Clone, Default)]
+struct Standing {
+    wins: u32,
+    draws: u32,
+    losses: u32,
+    points: u64,
+    replaced_moves: usize,
+}
+
+impl Standing {
+    /// To win is to score more than all others; alone, it is to score the best there is.
+    fn add(&mut self, record: &Record, role: usize) {
+        let score = record.scores[role];
+        let rival = record.scores.iter().enumerate().filter(|&(other, _)| other != role).map(|(_, &score)| score).max();
+        match rival.map_or(score.cmp(&BEST_SCORE).then(std::cmp::Ordering::Greater), |rival| score.cmp(&rival)) {
+            std::cmp::Ordering::Greater => self.wins += 1,
+            std::cmp::Ordering::Equal => self.draws += 1,
+            std::cmp::Ordering::Less => self.losses += 1,
+        }
+        self.points += u64::from(score);
+        self.replaced_moves += record.replaced[role];
+    }
+}
+
+pub fn run(args: &Args, console: &Console) -> Outcome {
+    let control = console.control();
+    let loaded = args.rules.load(console, &control)?;
+    let roles = loaded.game.sheet.role_names();
+    let default = |role| {
+        if role == 0 { ("mcts".to_owned(), Contestant::Search) } else { ("random".to_owned(), Contestant::Random) }
+    };
+    let players = if args.players.is_empty() { (0..roles.len()).map(default).collect() } else { args.players.clone() };
+    if players.len() != roles.len() {
+        let message = format!("the game needs one `--player` for each of its roles: {}", roles.join(", "));
+        return Err(Diagnostic::error(Code::Usage, message).into());
+    }
+    let result = play_all(args, players, &loaded, console, &control);
+    loaded.conclude(console, result)
+}
+
+fn play_all(
+    args: &Args,
+    players: Vec<(String, Contestant)>,
+    loaded: &Loaded,
+    console: &Console,
+    control: &Control,
+) -> Result<(Json, String), Stop> {
+    let (names, contestants): (Vec<_>, Vec<_>) = players.into_iter().unzip();
+    let timing = Timing { start_clock: args.start_clock, play_clock: args.clock };
+    let mut manager =
+        Manager::new(Session::new(loaded.game.clone(), control)?, contestants, timing, args.seed, control);
+    let (mut standings, mut games) = (vec![Standing::default(); names.len()], Vec::new());
+    for number in 0..args.games as usize {
+        let mut cast: Vec<usize> = (0..names.len()).collect();
+        cast.rotate_right(if args.rotate { number % names.len() } else { 0 });
+        let record = manager.play(&cast)?;
+        cast.iter().enumerate().for_each(|(role, &player)| standings[player].add(&record, role));
+        if !console.json {
+            let scores = cast.iter().zip(&record.scores).map(|(&player, score)| format!("({}) {score}", names[player]));
+            console.print(&format!(
+                "game {}: {} after {} steps\n",
+                number + 1,
+                loaded.list_by_role(scores),
+                record.steps.len()
+            ));
+        }
+        let moves: Json = record.steps.into_iter().map(|moves| loaded.by_seat(moves)).collect();
+        games.push(json!({"players": loaded.by_role(cast), "goals": loaded.by_role(record.scores), "moves": moves}));
+    }
+    let mut text = String::new();
+    let summarise = |(name, standing): (&String, Standing)| {
+        let Standing { wins, draws, losses, points, replaced_moves } = standing;
+        let mean = points as f64 / f64::from(args.games);
+        text += &format!("{}: {wins} won, {draws} drawn, {losses} lost, mean goal {mean:.1}", harmless(name));
+        text += &if replaced_moves > 0 { format!(", {replaced_moves} moves replaced\n") } else { "\n".to_owned() };
+        json!({"name": name, "wins": wins, "draws": draws, "losses": losses, "mean_goal": mean, "replaced_moves": replaced_moves})
+    };
+    let players: Json = names.iter().zip(standings).map(summarise).collect();
+    Ok((json!({"roles": loaded.game.sheet.role_names(), "players": players, "games": games}), text))
+}

@@ -1,0 +1,130 @@
+//! A program as machine code, on words of 64 bits.
+
+use std::sync::Mutex;
+
+use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Value, types};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+use rustc_hash::FxHashMap;
+
+use super::program::{Gate, Operation, Program};
+
+/// A longer program no longer fits the instruction caches, and would not repay the time to compile it.
+const MAX_GATES: usize = 40_000;
+/// Register allocation takes more than linear time in a function's length.
+const GATES_PER_FUNCTION: usize = 1_000;
+
+type Piece = unsafe extern "C" fn(*mut u64);
+
+/// A program with the quickest way to run it.
+pub struct Compiled {
+    pub program: Program,
+    code: Option<Code>,
+}
+
+struct Code {
+    pieces: Vec<Piece>,
+    /// It owns the pieces' memory. The lock is never taken: it lets threads share a module that only `drop` touches.
+    module: Mutex<Option<JITModule>>,
+}
+
+impl Compiled {
+    pub fn new(program: Program) -> Self {
+        let code = (program.gates.len() <= MAX_GATES).then(|| compile(&program)).flatten();
+        Self { program, code }
+    }
+
+    pub fn run(&self, slots: &mut [u64]) {
+        let slots = &mut slots[..self.program.slots()];
+        let Some(code) = &self.code else { return self.program.run::<1>(slots.as_chunks_mut().0) };
+        for piece in &code.pieces {
+            // SAFETY: a piece touches only the program's slots, which `slots` has, and `code` keeps it mapped.
+            unsafe { piece(slots.as_mut_ptr()) };
+        }
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.get_mut().ok().and_then(Option::take) {
+            // SAFETY: the only pointers into the module are `pieces`, which end here too.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+/// `None` where Cranelift does not know the processor, or memory cannot be made executable.
+fn compile(program: &Program) -> Option<Code> {
+    let mut flags = settings::builder();
+    flags.set("enable_verifier", "false").ok()?;
+    let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+    let mut module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
+    let (mut context, mut builder_context) = (module.make_context(), FunctionBuilderContext::new());
+    let stored = results_to_store(program);
+    let mut functions = Vec::new();
+    for (gates, stored) in program.gates.chunks(GATES_PER_FUNCTION).zip(stored.chunks(GATES_PER_FUNCTION)) {
+        context.func.signature.params.push(AbiParam::new(module.target_config().pointer_type()));
+        let function = module.declare_anonymous_function(&context.func.signature).ok()?;
+        let mut builder = FunctionBuilder::new(&mut context.func, &mut builder_context);
+        emit(&mut builder, gates, stored);
+        builder.finalize(module.target_config());
+        module.define_function(function, &mut context).ok()?;
+        module.clear_context(&mut context);
+        functions.push(function);
+    }
+    module.finalize_definitions().ok()?;
+    // SAFETY: each function was declared with one pointer parameter, no result and the host's calling convention.
+    let piece = |function| unsafe { std::mem::transmute::<*const u8, Piece>(module.get_finalized_function(function)) };
+    Some(Code { pieces: functions.into_iter().map(piece).collect(), module: Mutex::new(Some(module)) })
+}
+
+/// For each gate, whether a later function or the caller reads its result. Other results stay in registers.
+fn results_to_store(program: &Program) -> Vec<bool> {
+    // For each slot, the last function to read the value that it holds at this point of a walk backwards.
+    let mut last_reader = vec![0; program.slots()];
+    last_reader[program.outputs()].fill(usize::MAX);
+    let mut stored = vec![false; program.gates.len()];
+    for (index, gate) in program.gates.iter().enumerate().rev() {
+        let function = index / GATES_PER_FUNCTION;
+        stored[index] = std::mem::take(&mut last_reader[gate.result as usize]) > function;
+        for operand in [gate.left as usize, gate.right as usize] {
+            last_reader[operand] = last_reader[operand].max(function);
+        }
+    }
+    stored
+}
+
+fn emit(builder: &mut FunctionBuilder, gates: &[Gate], stored: &[bool]) {
+    let block = builder.create_block();
+    builder.append_block_params_for_function_params(block);
+    builder.switch_to_block(block);
+    let slots = builder.block_params(block)[0];
+    let offset = |slot: u32| 8 * slot as i32;
+    let mut in_registers: FxHashMap<u32, Value> = FxHashMap::default();
+    for (gate, &is_stored) in gates.iter().zip(stored) {
+        let [left, right] = [gate.left, gate.right].map(|slot| match in_registers.get(&slot) {
+            Some(&value) => value,
+            None => builder.ins().load(types::I64, MemFlagsData::trusted(), slots, offset(slot)),
+        });
+        let result = match gate.operation {
+            Operation::And => builder.ins().band(left, right),
+            Operation::AndNot => {
+                let negated = builder.ins().bnot(right);
+                builder.ins().band(left, negated)
+            }
+            Operation::Nor => {
+                let either = builder.ins().bor(left, right);
+                builder.ins().bnot(either)
+            }
+            Operation::Xor => builder.ins().bxor(left, right),
+        };
+        if is_stored {
+            builder.ins().store(MemFlagsData::trusted(), result, slots, offset(gate.result));
+        }
+        in_registers.insert(gate.result, result);
+    }
+    builder.ins().return_(&[]);
+    builder.seal_all_blocks();
+}

@@ -1,0 +1,60 @@
+//! Turns rules into a circuit over the facts that a state can hold.
+//!
+//! The facts and moves are found by a fixpoint that takes every negation of the state as possibly true, so they
+//! include all that play can reach; `base`, `action` and `input` are not read. The circuit gives the interpreter's
+//! answers in every state made of those facts, for every step made of those moves.
+
+mod graph;
+mod instantiate;
+mod synthesise;
+
+use super::circuit::{Circuit, Wire};
+use super::rulesheet::Rulesheet;
+use super::stop::Stop;
+use super::term::{Term, Terms};
+use crate::control::Control;
+
+pub struct Grounded {
+    /// It extends the rulesheet's table.
+    pub terms: Terms,
+    pub circuit: Circuit,
+    /// In the order found, so the initial state's come first.
+    pub facts: Vec<Fact>,
+    pub initial_facts: usize,
+    /// For each seat, in the order of [`Terms::compare`]. The circuit relies on each seat making exactly one.
+    pub moves: Vec<Vec<Move>>,
+    pub terminal: Wire,
+    /// For each role, the values that its goal can have, and when.
+    pub goals: Vec<Vec<(Term, Wire)>>,
+    /// In Epilog, whom `control` can name, and when.
+    pub control: Vec<(Term, Wire)>,
+}
+
+pub struct Fact {
+    pub term: Term,
+    /// An input.
+    pub holds: Wire,
+    pub next: Wire,
+}
+
+pub struct Move {
+    pub term: Term,
+    pub legal: Wire,
+    /// An input.
+    pub made: Wire,
+}
+
+/// Fails, within a fixed budget of work, where the game is too large.
+pub fn ground(sheet: &Rulesheet, control: &Control) -> Result<Grounded, Stop> {
+    synthesise::synthesise(sheet, instantiate::instantiate(sheet, control)?, control)
+}
+
+impl Grounded {
+    pub fn state_inputs(&self) -> Vec<Wire> {
+        self.facts.iter().map(|fact| fact.holds).collect()
+    }
+
+    pub fn all_moves(&self) -> impl Iterator<Item = &Move> {
+        self.moves.iter().flatten()
+    }
+}

@@ -1,0 +1,117 @@
+//! The machine that asks the interpreter. A state is the numbers of its facts, in order.
+
+use std::sync::Arc;
+
+use super::{Joint, Machine, Position, State};
+use crate::control::Control;
+use crate::game::interpreter::Interpreter;
+use crate::game::rules::{Call, Update};
+use crate::game::rulesheet::Rulesheet;
+use crate::game::stop::Stop;
+use crate::game::syntax::Dialect;
+use crate::game::term::{Term, Terms};
+
+pub struct RuleMachine {
+    sheet: Arc<Rulesheet>,
+    interpreter: Interpreter,
+}
+
+fn unpack(state: &[u64]) -> impl Iterator<Item = Term> + Clone {
+    state.iter().map(|&word| Term(word as u32))
+}
+
+fn pack(mut facts: Vec<Term>) -> State {
+    facts.sort_unstable();
+    facts.dedup();
+    facts.into_iter().map(|fact| u64::from(fact.0)).collect()
+}
+
+impl RuleMachine {
+    pub fn new(sheet: Arc<Rulesheet>, control: &Control) -> Self {
+        Self { interpreter: sheet.interpreter(control), sheet }
+    }
+
+    /// The state that holds `facts`, which `terms` made.
+    pub fn import(&mut self, terms: &Terms, facts: &[Term]) -> Result<State, Stop> {
+        Ok(pack(facts.iter().map(|&fact| self.interpreter.terms.import(terms, fact)).collect::<Result<_, _>>()?))
+    }
+
+    fn inspect_one(&mut self, state: &[u64], position: &mut Position) -> Result<(), Stop> {
+        let Self { sheet, interpreter } = self;
+        let calls = &sheet.rules.calls;
+        interpreter.tick()?;
+        interpreter.set_state(unpack(state));
+        position.reset(!interpreter.ask(calls.terminal)?.is_empty(), sheet.seats());
+        if position.is_terminal {
+            for (&call, role) in sheet.goal_calls.iter().zip(0..) {
+                position.goals.extend(interpreter.ask_values(call)?.into_iter().map(|value| (role, value)));
+            }
+            return Ok(());
+        }
+        if sheet.dialect() == Dialect::Epilog {
+            position.control.extend(interpreter.ask_values(calls.control)?);
+        }
+        for (moves, &role) in position.choices.iter_mut().zip(&sheet.roles) {
+            let terms = &mut interpreter.terms;
+            let atom = match sheet.dialect() {
+                Dialect::Epilog => calls.legal.atom,
+                Dialect::Kif => terms.compound(terms.functor(calls.legal.atom), &[role, Term::HOLE])?,
+            };
+            *moves = interpreter.ask_values(Call { atom, ..calls.legal })?;
+            interpreter.terms.sort(moves);
+        }
+        Ok(())
+    }
+
+    fn advance_one(&mut self, state: &[u64], joint: &[Term]) -> Result<State, Stop> {
+        let Self { sheet, interpreter } = self;
+        let moves = joint.iter().enumerate().map(|(seat, &made)| sheet.move_atom(&mut interpreter.terms, seat, made));
+        let moves = moves.collect::<Result<_, _>>()?;
+        interpreter.tick()?;
+        interpreter.set_state(unpack(state));
+        interpreter.set_moves(moves);
+        Ok(pack(match sheet.rules.calls.update {
+            Update::Replace { next, .. } => interpreter.ask_values(next)?,
+            Update::Change { additions, deletions } => {
+                let mut deleted = interpreter.ask(deletions)?.to_vec();
+                deleted.sort_unstable();
+                let kept = unpack(state).filter(|fact| deleted.binary_search(fact).is_err());
+                kept.chain(interpreter.ask(additions)?.iter().copied()).collect()
+            }
+        }))
+    }
+}
+
+impl Machine for RuleMachine {
+    fn terms(&self) -> &Terms {
+        &self.interpreter.terms
+    }
+
+    fn lanes(&self) -> usize {
+        1
+    }
+
+    fn set_control(&mut self, control: &Control) {
+        self.interpreter.control = control.clone();
+    }
+
+    fn initial(&mut self) -> Result<State, Stop> {
+        self.interpreter.set_state(std::iter::empty());
+        self.interpreter.ask_values(self.sheet.rules.calls.init).map(pack)
+    }
+
+    fn facts(&self, state: &[u64]) -> Vec<Term> {
+        unpack(state).collect()
+    }
+
+    fn inspect(&mut self, states: &[&[u64]], positions: &mut [Position]) -> Result<(), Stop> {
+        states.iter().zip(positions).try_for_each(|(state, position)| self.inspect_one(state, position))
+    }
+
+    fn advance(&mut self, steps: &[(&[u64], Joint)], successors: &mut Vec<State>) -> Result<(), Stop> {
+        for (state, joint) in steps {
+            successors.push(self.advance_one(state, joint)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The computer's choice of a move: an exact solution where time allows, and Monte-Carlo tree search otherwise.
+
+mod sampler;
+mod tree;
+
+use std::time::{Duration, Instant};
+
+use super::session::Session;
+use super::solve::Solver;
+use super::stop::Stop;
+use crate::control::{Control, Cutoff};
+use tree::Tree;
+
+/// For the solver, and as much again for the tree.
+const MEMORY_BYTES: u64 = 512 << 20;
+/// The part of a move's time that is kept for stopping.
+const RESERVE: f64 = 0.05;
+
+/// It learns from move to move, so give it the same session each time.
+pub struct Player {
+    solver: Solver,
+    tree: Tree,
+}
+
+impl Player {
+    pub fn new(session: &Session, seed: u64) -> Self {
+        Self {
+            solver: Solver::new(None, Some(MEMORY_BYTES)),
+            tree: Tree::new(&session.game, seed, MEMORY_BYTES as usize),
+        }
+    }
+
+    /// Uses at most `time` before the first move to try to solve the game.
+    pub fn prepare(&mut self, session: &mut Session, time: Duration, control: &Control) {
+        within(session, time, control, |session, control| self.solved_move(session, 0, control));
+    }
+
+    /// A move for `seat`, which must have one, within `time`. A fault of the game further on only ends the thinking.
+    pub fn choose(&mut self, session: &mut Session, seat: usize, time: Duration, control: &Control) -> usize {
+        if session.position.choices[seat].len() == 1 {
+            return 0;
+        }
+        let (started, time) = (Instant::now(), time.mul_f64(1.0 - RESERVE));
+        let for_solver = if session.sheet().roles.len() == 1 { time / 2 } else { time / 5 };
+        within(session, for_solver, control, |session, control| self.solved_move(session, seat, control))
+            .unwrap_or_else(|| {
+                let left = time.saturating_sub(started.elapsed());
+                within(session, left, control, |session, control| self.tree.choose(session, seat, control))
+            })
+    }
+
+    /// None also where the role can only score 0: the tree search then looks for a move that the others may miss.
+    fn solved_move(&mut self, session: &mut Session, seat: usize, control: &Control) -> Option<usize> {
+        let role = session.role_at(seat)?;
+        let Session { game, machine, state, position, .. } = session;
+        match self.solver.value(&game.sheet, &mut **machine, state, control) {
+            Ok(value) if value[role] > 0 => {
+                let best = self.solver.best_step(&mut **machine, state).ok()??;
+                position.choices[seat].iter().position(|&legal| legal == best[seat])
+            }
+            Err(Stop::Cutoff(Cutoff::Memory)) => {
+                discard(std::mem::replace(&mut self.solver, Solver::new(None, Some(MEMORY_BYTES))));
+                None
+            }
+            _ => None,
+        }
+    }
+}
+
+fn within<T>(
+    session: &mut Session,
+    time: Duration,
+    control: &Control,
+    work: impl FnOnce(&mut Session, &Control) -> T,
+) -> T {
+    let limited = control.with_timeout(Some(time));
+    session.machine.set_control(&limited);
+    let result = work(session, &limited);
+    session.machine.set_control(control);
+    result
+}
+
+/// Frees a large table while the clock is not waiting for it.
+fn discard(table: impl Send + 'static) {
+    std::thread::spawn(move || drop(table));
+}

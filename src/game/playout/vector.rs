@@ -1,0 +1,174 @@
+//! Runs the playout circuit with a play in each bit of a few vector registers.
+
+use std::sync::Arc;
+
+use super::circuit::SCORE_BITS;
+use super::{Stream, Tally};
+use crate::control::{Control, Cutoff};
+use crate::game::machine::{CompiledGame, State, ones};
+
+const CACHE_LINE_WORDS: usize = 8;
+const GATES_BETWEEN_POLLS: usize = 20_000;
+
+/// Registers that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Width(Registers);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Registers {
+    Plain,
+    /// SSE2 or NEON, which the compiler uses unasked.
+    Baseline,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Width {
+    /// Narrowest first.
+    pub fn available() -> Vec<Self> {
+        let all = [
+            Some(Registers::Plain),
+            Some(Registers::Baseline),
+            #[cfg(target_arch = "x86_64")]
+            is_x86_feature_detected!("avx2").then_some(Registers::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq")).then_some(Registers::Avx512),
+        ];
+        all.into_iter().flatten().map(Self).collect()
+    }
+
+    pub fn widest() -> Self {
+        Self::available().pop().unwrap_or(Self(Registers::Plain))
+    }
+
+    pub fn bits(self) -> usize {
+        match self.0 {
+            Registers::Plain => 64,
+            Registers::Baseline => 128,
+            #[cfg(target_arch = "x86_64")]
+            Registers::Avx2 => 256,
+            #[cfg(target_arch = "x86_64")]
+            Registers::Avx512 => 512,
+        }
+    }
+}
+
+/// The state that a block's plays start in, its stream, and how many plays it has.
+pub type Block<'a> = (&'a State, Stream, u32);
+
+pub struct Slicer {
+    game: Arc<CompiledGame>,
+    width: Width,
+    max_length: u64,
+    step_memory: Vec<u64>,
+    finish_memory: Vec<u64>,
+    tallies: Vec<Tally>,
+}
+
+impl Slicer {
+    pub fn new(game: Arc<CompiledGame>, width: Width, max_length: u64) -> Self {
+        let (step_memory, finish_memory, tallies) = Default::default();
+        let mut slicer = Self { game, width, max_length, step_memory, finish_memory, tallies };
+        let (circuit, blocks) = (slicer.game.playouts(), slicer.blocks());
+        slicer.step_memory = vec![0; circuit.step.slots() * blocks + CACHE_LINE_WORDS];
+        slicer.finish_memory = vec![0; circuit.finish.slots() * blocks + CACHE_LINE_WORDS];
+        slicer.tallies = vec![Tally::default(); blocks];
+        slicer
+    }
+
+    /// How many blocks one call plays at most. Several registers for each gate spread the cost of decoding it.
+    pub fn blocks(&self) -> usize {
+        match self.width.bits() {
+            64 => 1,
+            512 => 16,
+            _ => 8,
+        }
+    }
+
+    /// A tally for each block. Its plays and goals leave out those that did not come to a well-formed end in time.
+    pub fn play(&mut self, blocks: &[Block], control: &Control) -> Result<&[Tally], Cutoff> {
+        match self.width.0 {
+            Registers::Plain => self.play_words::<1>(blocks, control),
+            Registers::Baseline => self.play_words::<8>(blocks, control),
+            // SAFETY: only `Width::available` makes a width, after asking the processor.
+            #[cfg(target_arch = "x86_64")]
+            Registers::Avx2 => unsafe { self.play_avx2(blocks, control) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Registers::Avx512 => unsafe { self.play_avx512(blocks, control) },
+        }?;
+        Ok(&self.tallies[..blocks.len()])
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn play_avx2(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
+        self.play_words::<8>(blocks, control)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f,avx512dq")]
+    fn play_avx512(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
+        self.play_words::<16>(blocks, control)
+    }
+
+    #[inline(always)]
+    fn play_words<const WORDS: usize>(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
+        let (circuit, facts) = (self.game.playouts(), self.game.grounded.facts.len());
+        let slots = aligned::<WORDS>(&mut self.step_memory);
+        let (mut streams, mut used, mut steps) = ([Stream::default(); WORDS], [0; WORDS], [0; WORDS]);
+        slots[..facts].fill([0; WORDS]);
+        for (word, &(start, stream, plays)) in blocks.iter().enumerate() {
+            ones(start).for_each(|fact| slots[fact][word] = u64::MAX);
+            (streams[word], used[word]) = (stream, u64::MAX >> (64 - plays));
+        }
+        let next = circuit.step.outputs();
+        let (mut position, mut gates_since_poll) = (0, usize::MAX);
+        for _ in 0..self.max_length {
+            if gates_since_poll > GATES_BETWEEN_POLLS {
+                control.cutoff().map_or(Ok(()), Err)?;
+                gates_since_poll = 0;
+            }
+            gates_since_poll += circuit.step.gate_count();
+            for random in &mut slots[facts..next.start] {
+                for (bits, stream) in random.iter_mut().zip(streams) {
+                    *bits = stream.word(position);
+                }
+                position += 1;
+            }
+            circuit.step.run(slots);
+            let mut any_moved = 0;
+            for word in 0..WORDS {
+                let moved = slots[next.end - 1][word] & used[word];
+                steps[word] += u64::from(moved.count_ones());
+                any_moved |= moved;
+            }
+            if any_moved == 0 {
+                break;
+            }
+            slots.copy_within(next.start..next.end - 1, 0);
+        }
+        let ends = aligned::<WORDS>(&mut self.finish_memory);
+        ends[..facts].copy_from_slice(&slots[..facts]);
+        circuit.finish.run(ends);
+        let (scores, is_sound) = ends[circuit.finish.outputs()].as_chunks::<SCORE_BITS>();
+        for (word, tally) in self.tallies.iter_mut().enumerate() {
+            let count = |lanes: &[u64; WORDS]| u64::from((lanes[word] & is_sound[0][word] & used[word]).count_ones());
+            (tally.plays, tally.steps) = (count(&is_sound[0]), steps[word]);
+            tally.goals.clear();
+            tally.goals.extend(
+                scores.iter().map(|bits| bits.iter().zip(0..).map(|(lanes, bit)| count(lanes) << bit).sum::<u64>()),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// `memory` as slots that start on a cache line, so that no vector straddles two.
+#[inline(always)]
+fn aligned<const WORDS: usize>(memory: &mut [u64]) -> &mut [[u64; WORDS]] {
+    let padding = memory.as_ptr().align_offset(8 * CACHE_LINE_WORDS).min(CACHE_LINE_WORDS);
+    memory[padding..].as_chunks_mut().0
+}

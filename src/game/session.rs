@@ -1,0 +1,177 @@
+//! One play of a game, a step at a time. Moves are known by their place among a seat's legal ones.
+
+use std::cell::OnceCell;
+
+use super::board::Board;
+use super::machine::{Game, Joint, Machine, Position, Standing, State};
+use super::rules::{Pattern, ground_term};
+use super::rulesheet::{Answer, QueryError, Rulesheet};
+use super::stop::{Fault, Stop};
+use super::syntax::Node;
+use super::term::Terms;
+use crate::control::Control;
+
+pub struct Session {
+    pub game: Game,
+    pub(super) machine: Box<dyn Machine>,
+    pub(super) state: State,
+    pub(super) position: Position,
+    /// Each earlier state, and the step made from it.
+    history: Vec<(State, Position, Joint)>,
+    board: OnceCell<Option<Board>>,
+}
+
+impl Session {
+    pub fn new(game: Game, control: &Control) -> Result<Self, Stop> {
+        let mut machine = game.machine(control);
+        let state = machine.initial()?;
+        let position = machine.position(&state)?;
+        Ok(Self { game, machine, state, position, history: Vec::new(), board: OnceCell::new() })
+    }
+
+    pub fn sheet(&self) -> &Rulesheet {
+        &self.game.sheet
+    }
+
+    pub fn standing(&self) -> Result<Standing, Fault> {
+        self.position.standing(self.sheet(), self.machine.terms())
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.position.is_terminal
+    }
+
+    /// The seat through which `role` moves in this state, if it does.
+    pub fn seat_of(&self, role: usize) -> Option<usize> {
+        (0..self.sheet().seats()).find(|&seat| !self.is_terminal() && self.role_at(seat) == Some(role))
+    }
+
+    pub fn role_at(&self, seat: usize) -> Option<usize> {
+        self.position.role_at(seat, self.sheet())
+    }
+
+    /// For each seat, how many moves it has.
+    pub fn move_counts(&self) -> Vec<usize> {
+        self.position.choices.iter().map(Vec::len).collect()
+    }
+
+    pub fn moves(&self, seat: usize) -> Vec<String> {
+        self.machine.show_all(&self.position.choices[seat])
+    }
+
+    /// The legal move that `written` spells.
+    pub fn find_move(&self, seat: usize, written: &Node) -> Option<usize> {
+        let mut scratch = Terms::new(self.sheet().dialect());
+        let wanted = ground_term(&mut scratch, written)?;
+        let is_it = |&legal| scratch.import(self.machine.terms(), legal).is_ok_and(|legal| legal == wanted);
+        self.position.choices[seat].iter().position(is_it)
+    }
+
+    /// The step in which each seat makes the move written for it, or why there is none.
+    pub fn find_step(&self, written: &[Node]) -> Result<Vec<usize>, String> {
+        let seats = self.sheet().seats();
+        if self.is_terminal() {
+            return Err("the game is over".to_owned());
+        }
+        if written.len() != seats {
+            return Err(format!(
+                "a step has {seats} {}, not {}",
+                if seats == 1 { "move" } else { "moves" },
+                written.len()
+            ));
+        }
+        let find = |(seat, node)| self.find_move(seat, node).ok_or_else(|| format!("`{node}` is not legal here"));
+        written.iter().enumerate().map(find).collect()
+    }
+
+    /// Makes a step: a move for each seat. After an error the session is as it was.
+    pub fn play(&mut self, choices: &[usize]) -> Result<(), Stop> {
+        let joint: Joint = self.position.choices.iter().zip(choices).map(|(moves, &choice)| moves[choice]).collect();
+        let state = self.machine.successor(&self.state, joint.clone())?;
+        let position = self.machine.position(&state)?;
+        self.history.push((
+            std::mem::replace(&mut self.state, state),
+            std::mem::replace(&mut self.position, position),
+            joint,
+        ));
+        Ok(())
+    }
+
+    /// Takes back a step, if there is one.
+    pub fn undo(&mut self) -> bool {
+        self.history.pop().map(|(state, position, _)| (self.state, self.position) = (state, position)).is_some()
+    }
+
+    pub fn restart(&mut self) {
+        while self.undo() {}
+    }
+
+    pub fn length(&self) -> usize {
+        self.history.len()
+    }
+
+    /// The moves of step number `step`, by seat.
+    pub fn step(&self, step: usize) -> Vec<String> {
+        self.machine.show_all(&self.history[step].2)
+    }
+
+    /// Step number `step` in words, without the moves of those who had to wait for another's choice.
+    pub fn describe_step(&self, step: usize) -> String {
+        let ((_, before, _), names) = (&self.history[step], self.sheet().role_names());
+        let moves = self.step(step).into_iter().enumerate();
+        let chosen = moves.filter(|&(seat, _)| before.choices[seat].len() > 1 || before.step_count() == 1);
+        let name = |seat| before.role_at(seat, self.sheet()).map_or("nobody", |role| &names[role]);
+        chosen.map(|(seat, made)| format!("{} plays {made}", name(seat))).collect::<Vec<_>>().join(", ")
+    }
+
+    /// In order.
+    pub fn facts(&self) -> Vec<String> {
+        self.machine.show_all(&self.machine.sorted_facts(&self.state))
+    }
+
+    /// The answers to each query in this state.
+    pub fn ask(&self, queries: &[Node], control: &Control) -> Result<Vec<Vec<Answer>>, QueryError> {
+        self.sheet().answer(queries, &self.machine.facts(&self.state), self.machine.terms(), control)
+    }
+
+    /// The instances of one query that hold in this state, sorted as text.
+    pub fn instances(&self, query: Node, control: &Control) -> Result<Vec<String>, QueryError> {
+        let mut instances: Vec<_> =
+            self.ask(&[query], control)?.into_iter().flatten().map(|answer| answer.instance).collect();
+        instances.sort_unstable();
+        Ok(instances)
+    }
+
+    pub fn board(&self) -> Option<&Board> {
+        let find = || {
+            let mut possible = self.facts();
+            match &self.game.compiled {
+                Some(compiled) => {
+                    possible.extend(compiled.grounded.facts.iter().map(|fact| self.machine.terms().show(fact.term)))
+                }
+                None => possible.extend(self.sheet().base_facts()),
+            }
+            Board::find(possible.iter().map(String::as_str), |name| names_column_first(self.sheet(), name))
+        };
+        self.board.get_or_init(find).as_ref()
+    }
+}
+
+/// Whether most rules call the first argument of relation `name` something like `X` or `Column`.
+fn names_column_first(sheet: &Rulesheet, name: &str) -> bool {
+    let mut votes = 0;
+    for rule in &sheet.rules.rules {
+        for atom in rule.body.iter().filter_map(|literal| literal.test.atom()) {
+            if let Pattern::Compound(functor, arguments) = &atom.pattern
+                && let Some(Pattern::Variable(first)) = arguments.first().filter(|_| sheet.terms.name(*functor) == name)
+            {
+                votes += if rule.variables[*first].0.trim_start_matches('?').starts_with(['x', 'X', 'c', 'C']) {
+                    1
+                } else {
+                    -1
+                };
+            }
+        }
+    }
+    votes > 0
+}
