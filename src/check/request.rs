@@ -37,7 +37,7 @@ pub struct Sample {
 impl Request {
     pub fn search_options(&self) -> search::Options {
         let (threads, stop_at_deadlock) = (self.thread_count(), self.deadlock);
-        search::Options { threads, max_states: self.max_states, memory: self.memory, stop_at_deadlock }
+        search::Options { threads, max_states: self.max_states, memory: self.memory, stop_at_deadlock, ..Default::default() }
     }
 
     pub fn thread_count(&self) -> usize {

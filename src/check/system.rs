@@ -95,6 +95,7 @@ fn search_from(
     }
     match &explored.end {
         End::Cut(cutoff) => return Verdict::Incomplete(cutoff.clone()),
+        End::Refused(reason) => return Verdict::Incomplete(crate::control::Cutoff::Other(reason.clone())),
         End::Stopped => return disagreement(&system.name, system.span, diagnostics),
         End::Finished => {}
     }

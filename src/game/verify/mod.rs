@@ -117,6 +117,7 @@ impl Verifier<'_> {
             return match found.end {
                 End::Finished => Ok(()),
                 End::Cut(cutoff) => Err(cutoff.into()),
+                End::Refused(reason) => Err(Cutoff::Other(reason).into()),
                 End::Stopped => unreachable!("only a failing state stops this search"),
             };
         };
