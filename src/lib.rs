@@ -15,3 +15,4 @@ mod typing;
 
 pub use cli::run_command_line;
 mod packing;
+mod jit;

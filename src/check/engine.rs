@@ -1,9 +1,13 @@
 //! The choice between native code and the evaluator.
 
+use std::ops::Range;
+
 use super::inputs::Worker;
 use super::operation::Examiner;
 use super::tree_system::TreeSystem;
 use super::{Check, Context, Engine};
+use crate::eval::Stop;
+use crate::jit::{self, Job, Skimmed, Unsupported};
 use crate::model::{Formula, OperationId, System};
 use crate::packing::Packing;
 use crate::search::TransitionSystem;
@@ -16,8 +20,10 @@ pub fn transition_system<'a>(
     goal: Option<&'a Formula>,
     check: &mut Check,
 ) -> Box<dyn TransitionSystem + 'a> {
-    check.engine = Engine::Tree;
-    Box::new(TreeSystem { context, system, packing, goal })
+    match compile(context, check, |job| jit::System::compile(job, system, packing, goal)) {
+        Some(native) => Box::new(native),
+        None => Box::new(TreeSystem { context, system, packing, goal }),
+    }
 }
 
 /// Gives `work` a way to make a worker for each thread, on the engine that was asked for.
@@ -27,6 +33,33 @@ pub fn with_workers<T>(
     check: &mut Check,
     work: impl for<'w> FnOnce(&'w (dyn Fn() -> Box<dyn Worker + 'w> + Sync)) -> T,
 ) -> T {
-    check.engine = Engine::Tree;
-    work(&|| Box::new(Examiner::new(context, id)))
+    match compile(context, check, |job| jit::Operation::compile(job, id, context.request.nondet)) {
+        Some(native) => work(&|| Box::new(NativeWorker(native.worker(), Examiner::new(context, id)))),
+        None => work(&|| Box::new(Examiner::new(context, id))),
+    }
+}
+
+/// Native code, if that was asked for and can be had.
+pub fn compile<'a, T>(
+    context: Context<'a>,
+    check: &mut Check,
+    compile: impl FnOnce(Job<'a>) -> Result<T, Unsupported>,
+) -> Option<T> {
+    let job = Job::new(context.model, context.reached, context.control);
+    let wanted = (context.request.engine == Engine::Jit).then(|| compile(job));
+    let native = wanted.and_then(|native| native.map_err(|why| check.stats.fallback = Some(why.0)).ok());
+    check.engine = if native.is_some() { Engine::Jit } else { Engine::Tree };
+    native
+}
+
+struct NativeWorker<'p, 'm>(jit::OperationWorker<'p, 'm>, Examiner<'m>);
+
+impl Worker for NativeWorker<'_, '_> {
+    fn skim(&mut self, inputs: Range<u64>) -> Skimmed {
+        self.0.run(inputs)
+    }
+
+    fn examine(&mut self, input: u64) -> (Result<bool, Stop>, Vec<String>) {
+        self.1.examine(input)
+    }
 }

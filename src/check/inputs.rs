@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::control::{Control, Cutoff, Progress};
 use crate::eval::{MAX_OUTPUT_LINES, Stop, too_much_output, with_deep_stack};
+use crate::jit::Skimmed;
 
 /// Chunks grow or shrink until one takes about this long.
 const CHUNK_TIME: Duration = Duration::from_millis(4);
@@ -19,13 +20,6 @@ pub trait Worker {
 
     /// Checks one input on the evaluator: whether it meets `requires`, and what it prints.
     fn examine(&mut self, input: u64) -> (Result<bool, Stop>, Vec<String>);
-}
-
-pub struct Skimmed {
-    /// The inputs before `look_at` that meet `requires`.
-    pub checked: u64,
-    pub look_at: Option<u64>,
-    pub cut_short: bool,
 }
 
 pub enum Halt {

@@ -6,11 +6,12 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::context::disagreement;
-use super::inputs::{self, Halt, Skimmed, Worker};
+use super::inputs::{self, Halt, Worker};
 use super::literal::literal;
 use super::{Check, Context, Counts, Engine, Sample, Verdict, engine, notes};
 use crate::control::{Cutoff, Progress};
 use crate::eval::{Choices, Evaluator, Outcome, Stop};
+use crate::jit::Skimmed;
 use crate::model::{Operation, OperationId, Value};
 use crate::source::{Code, Diagnostic};
 

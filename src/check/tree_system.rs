@@ -79,7 +79,7 @@ impl TransitionSystem for TreeSystem<'_> {
     }
 
     fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
-        self.packing.unpack(left).iter().rev().cmp(self.packing.unpack(right).iter().rev())
+        self.packing.compare(left, right)
     }
 
     fn is_portable(&self) -> bool {

@@ -75,7 +75,7 @@ impl PartialEq for Variant {
 impl Eq for Variant {}
 
 /// The bits that the numbers up to `greatest` need.
-pub fn width(greatest: u64) -> usize {
+fn width(greatest: u64) -> usize {
     (u64::BITS - greatest.leading_zeros()) as usize
 }
 

@@ -82,6 +82,8 @@ impl<'m> Layouts<'m> {
         if let Some(layout) = self.terms.get(&term) {
             return layout.clone();
         }
+        // A map among the arguments may have this very type as its keys.
+        self.terms.insert(term, None);
         let layout = self.variants(term).and_then(|variants| Layout::new(Shape::Term(variants)));
         self.terms.insert(term, layout.clone());
         layout

@@ -9,8 +9,10 @@ mod layouts;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
+
 pub use interner::HANDLE_BITS;
-pub use layout::{Keys, Layout, Shape, Variant, read_bits, tag_bits, width, write_bits};
+pub use layout::{Keys, Layout, Shape, Variant, read_bits, tag_bits, write_bits};
 pub use layouts::Layouts;
 
 use crate::control::{Control, Cutoff};
@@ -95,6 +97,11 @@ impl Packing {
             None => self.value(read_bits(words, field.offset, HANDLE_BITS)),
         };
         self.fields.iter().map(variable).collect()
+    }
+
+    /// The canonical order of two states, as tuples of their variables.
+    pub fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
+        self.unpack(left).iter().rev().cmp(self.unpack(right).iter().rev())
     }
 
     pub fn handle(&self, value: &Value) -> u64 {

@@ -1,0 +1,197 @@
+//! How native code holds a value, and how layouts relate to each other.
+
+use std::sync::Arc;
+
+use super::ir::{ANY, Bounds, TRUTH, mask};
+use crate::model::Value;
+use crate::packing::{Layout, Shape, Variant};
+
+/// A flat value of more words than this is in memory.
+pub const REGISTER_WORDS: usize = 4;
+
+/// A record's field names, or `None` for a tuple.
+pub type Names = Option<Arc<[String]>>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    Bool,
+    /// The integer itself, not its distance from the least.
+    Int(Bounds),
+    /// A tuple or record that has not been packed.
+    Parts(Names, Vec<Form>),
+    Flat(Layout),
+    /// The number of a box, which holds the evaluator's value.
+    Boxed,
+}
+
+pub fn is_small(bits: usize) -> bool {
+    bits <= 64 * REGISTER_WORDS
+}
+
+pub fn word_bounds(bits: usize) -> Bounds {
+    if bits >= 64 { ANY } else { (0, mask(bits) as i64) }
+}
+
+impl Form {
+    pub fn of(layout: Option<Layout>) -> Self {
+        let Some(layout) = layout else { return Self::Boxed };
+        match *layout.shape() {
+            Shape::Bool => Self::Bool,
+            Shape::Int { min, max } => Self::Int((min, max)),
+            _ => Self::Flat(layout),
+        }
+    }
+
+    pub fn layout(&self) -> Option<Layout> {
+        match self {
+            Self::Bool => Some(Layout::bool()),
+            Self::Int((min, max)) => Some(Layout::int(*min, *max)),
+            Self::Parts(names, parts) => {
+                let parts = parts.iter().map(Self::layout).collect::<Option<_>>()?;
+                Layout::new(Shape::Product { names: names.clone(), parts })
+            }
+            Self::Flat(layout) => Some(layout.clone()),
+            Self::Boxed => None,
+        }
+    }
+
+    /// The form of sets of values of this form.
+    pub fn set(&self) -> Self {
+        Self::of(self.layout().and_then(|element| Layout::new(Shape::Set(element))))
+    }
+
+    /// A form for the values of both, which have one shape.
+    pub fn join(&self, other: &Self) -> Self {
+        match (self, other) {
+            _ if self == other => self.clone(),
+            (Self::Int(left), Self::Int(right)) => Self::Int((left.0.min(right.0), left.1.max(right.1))),
+            (Self::Flat(left), Self::Flat(right)) => Self::of(join(left, right)),
+            (Self::Parts(names, left), Self::Parts(_, right)) => {
+                Self::Parts(names.clone(), left.iter().zip(right).map(|(left, right)| left.join(right)).collect())
+            }
+            (parts @ Self::Parts(..), Self::Flat(flat)) | (Self::Flat(flat), parts @ Self::Parts(..)) => {
+                Self::of(parts.layout().and_then(|layout| join(&layout, flat)))
+            }
+            _ => Self::Boxed,
+        }
+    }
+
+    /// Whether the value is elsewhere, and native code holds only its address or number.
+    pub fn is_indirect(&self) -> bool {
+        match self {
+            Self::Flat(layout) => !is_small(layout.bits()),
+            other => *other == Self::Boxed,
+        }
+    }
+
+    /// The bounds of each machine word that native code holds.
+    pub fn registers(&self) -> Vec<Bounds> {
+        match self {
+            Self::Bool => vec![TRUTH],
+            Self::Int(bounds) => vec![*bounds],
+            Self::Parts(_, parts) => parts.iter().flat_map(Self::registers).collect(),
+            Self::Flat(layout) if is_small(layout.bits()) => {
+                (0..layout.words()).map(|word| word_bounds(layout.bits() - 64 * word)).collect()
+            }
+            Self::Flat(_) | Self::Boxed => vec![ANY],
+        }
+    }
+
+    /// The words that it takes among a run-time call's arguments.
+    pub fn words(&self) -> usize {
+        match self {
+            Self::Parts(_, parts) => parts.iter().map(Self::words).sum(),
+            Self::Flat(layout) => layout.words(),
+            _ => 1,
+        }
+    }
+}
+
+/// Which of the words of a run-time call's arguments are the numbers of boxes.
+pub fn box_positions(forms: &[Form]) -> Vec<usize> {
+    let (mut positions, mut start) = (Vec::new(), 0);
+    for form in forms {
+        match form {
+            Form::Parts(_, parts) => positions.extend(box_positions(parts).iter().map(|position| start + position)),
+            Form::Boxed => positions.push(start),
+            _ => {}
+        }
+        start += form.words();
+    }
+    positions
+}
+
+/// The least layout for the values of both, if that is flat.
+pub fn join(left: &Layout, right: &Layout) -> Option<Layout> {
+    if left == right {
+        return Some(left.clone());
+    }
+    Layout::new(match (left.shape(), right.shape()) {
+        (Shape::Int { min, max }, Shape::Int { min: low, max: high }) => {
+            Shape::Int { min: *min.min(low), max: *max.max(high) }
+        }
+        (Shape::Product { names, parts }, Shape::Product { parts: others, .. }) => {
+            let parts = parts.iter().zip(others).map(|(part, other)| join(part, other)).collect::<Option<_>>()?;
+            Shape::Product { names: names.clone(), parts }
+        }
+        (Shape::Table { keys, length, element }, Shape::Table { element: other, .. }) => {
+            Shape::Table { keys: keys.clone(), length: *length, element: join(element, other)? }
+        }
+        (Shape::Set(element), Shape::Set(other)) => Shape::Set(join(element, other)?),
+        (Shape::Term(variants), Shape::Term(others)) => {
+            let joined = |(variant, other): (&Variant, &Variant)| match (&variant.arguments, &other.arguments) {
+                (Some(left), Some(right)) => Some(Variant { arguments: Some(join(left, right)?), ..variant.clone() }),
+                (Some(_), None) => Some(variant.clone()),
+                (None, _) => Some(other.clone()),
+            };
+            Shape::Term(variants.iter().zip(others).map(joined).collect::<Option<_>>()?)
+        }
+        _ => unreachable!("typing gives both one shape"),
+    })
+}
+
+/// Whether every value of `inner` is one of `outer`.
+pub fn includes(outer: &Layout, inner: &Layout) -> bool {
+    join(outer, inner).is_some_and(|joined| joined == *outer)
+}
+
+/// Whether a value of both layouts has the same bits in both, apart from zeros at the top.
+pub fn encode_alike(left: &Layout, right: &Layout) -> bool {
+    let in_place = |left: &Layout, right: &Layout| left.bits() == right.bits() && encode_alike(left, right);
+    match (left.shape(), right.shape()) {
+        _ if left == right => true,
+        (Shape::Int { min, .. }, Shape::Int { min: other, .. }) => min == other,
+        (Shape::Product { parts, .. }, Shape::Product { parts: others, .. }) => {
+            let mut pairs = parts.iter().zip(others).rev();
+            pairs.next().is_none_or(|(left, right)| encode_alike(left, right))
+                && pairs.all(|(left, right)| in_place(left, right))
+        }
+        (Shape::Table { element, .. }, Shape::Table { element: other, .. }) => in_place(element, other),
+        (Shape::Term(variants), Shape::Term(others)) => variants.iter().zip(others).all(|(variant, other)| {
+            variant
+                .arguments
+                .as_ref()
+                .zip(other.arguments.as_ref())
+                .is_none_or(|(left, right)| encode_alike(left, right))
+        }),
+        _ => false,
+    }
+}
+
+/// Whether a value of the layout's shape is one of its values.
+pub fn holds(layout: &Layout, value: &Value) -> bool {
+    match layout.shape() {
+        Shape::Bool => true,
+        Shape::Int { min, max } => (*min..=*max).contains(&value.as_int()),
+        Shape::Product { parts, .. } => {
+            parts.iter().zip(value.parts().iter()).all(|(layout, part)| holds(layout, part))
+        }
+        Shape::Table { element, .. } => value.parts().iter().all(|part| holds(element, part)),
+        Shape::Set(element) => value.as_set().iter().all(|member| holds(element, member)),
+        Shape::Term(variants) => {
+            let term = value.as_term();
+            let arguments = variants[term.tag.index as usize].arguments.as_ref();
+            arguments.is_some_and(|layout| holds(layout, &Value::Tuple(term.arguments.clone())))
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! An operation's check as native code.
+
+use std::ops::Range;
+
+use super::machine::{Halt, Register};
+use super::tiers::{Runner, Tiers};
+use super::{Job, Unsupported};
+use crate::model::OperationId;
+
+pub struct Operation<'m>(Tiers<'m>);
+
+/// One thread's way to check inputs.
+pub struct OperationWorker<'p, 'm>(Runner<'p, 'm>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Skimmed {
+    /// The inputs before `look_at` that meet `requires`.
+    pub checked: u64,
+    /// The first input that fails or prints.
+    pub look_at: Option<u64>,
+    pub cut_short: bool,
+}
+
+impl<'m> Operation<'m> {
+    pub fn compile(job: Job<'m>, id: OperationId, every_choice: bool) -> Result<Self, Unsupported> {
+        Tiers::new(job, move |unit| unit.check_inputs(id, every_choice)).map(Self)
+    }
+
+    pub fn worker(&self) -> OperationWorker<'_, 'm> {
+        OperationWorker(self.0.runner())
+    }
+}
+
+impl OperationWorker<'_, '_> {
+    /// Checks the inputs with these numbers, of which there must be some, all below 2^63 and the number of inputs.
+    pub fn run(&mut self, inputs: Range<u64>) -> Skimmed {
+        let halt = self.0.run(&[inputs.start, inputs.end], 0).err();
+        let machine = &self.0.machine;
+        let look_at = matches!(halt, Some(Halt::Failure | Halt::Limit)).then(|| machine.get(Register::Input));
+        Skimmed { checked: machine.get(Register::Checked), look_at, cut_short: halt.is_some() && look_at.is_none() }
+    }
+}
