@@ -2,4 +2,6 @@
 
 mod cases;
 mod fmt;
+mod generated;
+mod generator;
 mod support;

@@ -1,0 +1,84 @@
+//! Properties of the checker on generated specifications.
+//!
+//! `SEEDS=1000..2000` runs them on other seeds. With `SPECIFICATIONS=DIRECTORY`, the ignored test writes those files.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use serde_json::Value as Json;
+
+use crate::generator::specification;
+use crate::support::Scratch;
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("SEEDS") else { return 0..40 };
+    let (from, to) = range.split_once("..").expect("SEEDS is FROM..TO");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+/// The report, without what may differ between engines and runs.
+fn report(scratch: &Scratch, flags: &[&str]) -> Json {
+    let finished = scratch.run(["check", "spec.txt", "--all", "--json"].iter().chain(flags));
+    assert!(matches!(finished.exit, 0 | 1), "{flags:?}: {finished:?}\n{}", scratch.read("spec.txt"));
+    let mut report = finished.json();
+    for check in report["runs"][0]["checks"].as_array_mut().unwrap() {
+        let check = check.as_object_mut().unwrap();
+        let unfixed: &[&str] = match check["status"].as_str() {
+            Some("fails") => &["states", "transitions", "depth", "deadlocks", "actions"],
+            _ => &[],
+        };
+        check.retain(|key, _| {
+            !["engine", "seconds", "stats"].contains(&key.as_str()) && !unfixed.contains(&key.as_str())
+        });
+    }
+    report
+}
+
+fn checks(report: &Json) -> &[Json] {
+    report["runs"][0]["checks"].as_array().unwrap()
+}
+
+/// Gives how each check ended: the kind of its failure, or else its status.
+fn engines_agree(flags: &[&str]) -> BTreeSet<String> {
+    let mut endings = BTreeSet::new();
+    for seed in seeds() {
+        let text = specification(seed);
+        let scratch = Scratch::with_spec(&text);
+        let run = |engine, threads| report(&scratch, &[flags, &["--engine", engine, "--threads", threads]].concat());
+        let definition = run("tree", "1");
+        for (engine, threads) in [("jit", "1"), (if seed % 4 == 0 { "tree" } else { "jit" }, "3")] {
+            let other = run(engine, threads);
+            for (expected, found) in checks(&definition).iter().zip(checks(&other)) {
+                assert_eq!(expected, found, "seed {seed}, {engine} on {threads} threads, {flags:?}:\n{text}");
+            }
+            assert_eq!(definition, other, "seed {seed}, {engine} on {threads} threads, {flags:?}:\n{text}");
+        }
+        let ending = |check: &Json| check["failure"]["kind"].as_str().or(check["status"].as_str()).map(str::to_owned);
+        endings.extend(checks(&definition).iter().filter_map(ending));
+    }
+    endings
+}
+
+#[test]
+fn engines_and_thread_counts_agree_on_first_choices() {
+    let endings = engines_agree(&[]);
+    for ending in ["holds", "range", "index", "postcondition", "choice"] {
+        assert!(endings.contains(ending), "no check ended in `{ending}`: {endings:?}");
+    }
+}
+
+#[test]
+fn engines_and_thread_counts_agree_on_every_choice() {
+    assert!(engines_agree(&["--nondet", "--coverage"]).contains("holds"));
+}
+
+#[test]
+#[ignore = "writes files for other tools"]
+fn write_specifications() {
+    let directory =
+        std::path::PathBuf::from(std::env::var_os("SPECIFICATIONS").expect("SPECIFICATIONS names a directory"));
+    std::fs::create_dir_all(&directory).unwrap();
+    for seed in seeds() {
+        std::fs::write(directory.join(format!("seed-{seed}.txt")), specification(seed)).unwrap();
+    }
+}
