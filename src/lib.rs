@@ -1,18 +1,41 @@
 //! A fast checker for RISCAL specifications and General Game Playing rulesheets.
+//!
+//! This is the library behind the `riscal-rs` command. [`lint`] finds syntax and type errors, a [`Checker`] runs the
+//! checks, and both give a [`Report`]. They print nothing, and read no file.
+//!
+//! ```
+//! use riscal_rs::{Checker, Outcome, lint};
+//!
+//! let text = "val N:ℕ;  theorem small(n:ℕ[N]) ⇔ n⋅n < 50;";
+//! assert_eq!(lint("small.txt", text).outcome(), Outcome::Holds);
+//! assert_eq!(Checker::new().define("N", [7]).check("small.txt", text).outcome(), Outcome::Holds);
+//!
+//! let report = Checker::new().define("N", 7..=9).check("small.txt", text);
+//! assert_eq!(report.outcome(), Outcome::Fails);
+//! assert!(report.to_json().contains(r#""inputs":{"n":8}"#));
+//! println!("{report}");
+//! ```
 
+#![warn(missing_docs)]
+
+mod check;
 mod cli;
 mod control;
+mod eval;
+mod game;
+mod library;
+mod lower;
+mod model;
+mod packing;
 mod report;
 mod search;
 mod source;
+mod stack;
 mod syntax;
-mod check;
-mod eval;
-mod game;
-mod lower;
-mod model;
 mod typing;
 
+#[doc(hidden)]
 pub use cli::run_command_line;
 mod packing;
 mod jit;
+pub use library::{Checker, Outcome, Report, lint};

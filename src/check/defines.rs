@@ -74,6 +74,9 @@ fn in_comments(source: &Source) -> Result<Vec<Define>, Diagnostic> {
 
 /// Every combination of values, the last constant fastest.
 pub fn combinations(defines: &[Define]) -> Result<Vec<Vec<(String, i64)>>, Diagnostic> {
+    if let Some(Define { name, .. }) = defines.iter().find(|define| define.values.is_empty()) {
+        return Err(Diagnostic::error(Code::Usage, format!("the list of values for `{name}` is empty")));
+    }
     let count = defines.iter().fold(1usize, |count, define| count.saturating_mul(define.values.len()));
     if count > MAX_RUNS {
         let error = Diagnostic::error(Code::Usage, format!("these ranges make more than {MAX_RUNS} runs"));

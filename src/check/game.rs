@@ -9,12 +9,13 @@ use super::{
 };
 use crate::control::{Control, Progress};
 use crate::eval::Fault;
-use crate::game::{self, BEST_SCORE, Dialect, FaultKind, Game, Play, Rulesheet, Stop, Verification};
+use crate::game::{self, BEST_SCORE, Dialect, FaultKind, Game, Play, Rulesheet, Session, Stop, Verification};
 use crate::model::FailureKind;
 use crate::search::Options;
 use crate::source::{Code, Diagnostic, Source};
 
 const NAME: &str = "game";
+const LONGEST_EXAMPLE: usize = 200;
 
 pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Control) -> Report {
     let (sheet, mut diagnostics) = game::load(source, dialect);
@@ -36,7 +37,14 @@ pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Con
     if found.stop.is_none() {
         diagnostics.extend(warnings(&game.sheet, &found));
     }
-    let check = Check { seconds: started.elapsed().as_secs_f64(), ..outcome(&game, found) };
+    let mut check = Check { seconds: started.elapsed().as_secs_f64(), ..outcome(&game, found) };
+    let fails = matches!(check.verdict, Verdict::Fails(_));
+    if (fails || request.graph_limit.is_some())
+        && let Ok(mut session) = Session::new(game, &control)
+    {
+        check.board = session.board().cloned();
+        check.example = (!fails).then(|| example(&mut session));
+    }
     Report { diagnostics, runs: vec![Run { checks: vec![check], ..Run::default() }] }
 }
 
@@ -101,6 +109,21 @@ fn outcome(game: &Game, found: Verification) -> Check {
         stats,
         ..Check::skipped(NAME, game.sheet.start(), CheckKind::Game)
     }
+}
+
+/// One play. Its choices vary from step to step, as always taking the first move tends to shuffle to and fro.
+fn example(session: &mut Session) -> Trace {
+    let mut play = Play { states: vec![session.facts()], steps: Vec::new(), loop_start: None };
+    while !session.is_terminal() && session.length() < LONGEST_EXAMPLE {
+        let step = session.length();
+        let choices: Option<Vec<_>> = session.move_counts().into_iter().map(|moves| step.checked_rem(moves)).collect();
+        if choices.is_none_or(|choices| session.play(&choices).is_err()) {
+            break;
+        }
+        play.steps.push(session.describe_step(step));
+        play.states.push(session.facts());
+    }
+    trace(play)
 }
 
 fn trace(play: Play) -> Trace {

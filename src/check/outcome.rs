@@ -2,6 +2,7 @@
 
 use crate::control::Cutoff;
 use crate::eval::{Fault, Named};
+use crate::game::Board;
 use crate::source::{Diagnostic, Span, has_errors};
 
 #[derive(Clone, Debug, Default)]
@@ -70,6 +71,10 @@ pub struct Check {
     pub graph: Option<StateGraph>,
     /// For a state entry's name, the specification's own names for the integers in it (`toad`, `frog`).
     pub value_names: Vec<(String, Vec<(i64, String)>)>,
+    /// A game's board, where it has one and there is a state to show.
+    pub board: Option<Board>,
+    /// Where a graph was asked for and a game has no counterexample: one play of it, to look at.
+    pub example: Option<Trace>,
     pub stats: Stats,
 }
 
@@ -242,6 +247,8 @@ impl Check {
             found: None,
             graph: None,
             value_names: Vec::new(),
+            board: None,
+            example: None,
             stats: Stats::default(),
         }
     }

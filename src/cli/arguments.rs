@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share, and the parsers of their values.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -63,6 +64,20 @@ impl ValueEnum for Engine {
     fn to_possible_value(&self) -> Option<PossibleValue> {
         Some(PossibleValue::new(self.name()))
     }
+}
+
+/// Splits `-DN=3` in two. Whole, it would be taken for an expression that starts with a minus.
+pub fn with_defines_apart(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut only_values = false;
+    let split = |argument: OsString| {
+        only_values |= argument == "--";
+        let define = argument.to_str().and_then(|text| text.strip_prefix("-D"));
+        match define.filter(|define| !only_values && !define.starts_with('=') && Define::parse(define).is_ok()) {
+            Some(define) => vec!["-D".into(), define.into()],
+            None => vec![argument],
+        }
+    };
+    arguments.flat_map(split).collect()
 }
 
 fn thread_count() -> clap::builder::RangedU64ValueParser<usize> {

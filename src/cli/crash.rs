@@ -2,24 +2,12 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, Once, PoisonError};
-use std::thread;
 
 use super::Refusal;
 use crate::source::{Code, Diagnostic};
 
-/// Nesting is limited, but the passes over a tree at that limit need more than a main thread has.
-pub const STACK_BYTES: usize = 256 << 20;
-
 /// The first panic on any thread. Later ones only pass it on.
 static FIRST_PANIC: Mutex<Option<String>> = Mutex::new(None);
-
-pub fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
-        Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
-        // A tight limit on address space leaves the stack that we have.
-        Err(_) => work(),
-    })
-}
 
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     static HOOK: Once = Once::new();
@@ -50,7 +38,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_an_internal_error() {
-        let refusal = on_deep_stack(|| contain::<()>(|| panic!("out of order"))).unwrap_err();
+        let refusal = contain::<()>(|| panic!("out of order")).unwrap_err();
         assert_eq!(refusal.diagnostics[0].code, Code::Internal);
     }
 }

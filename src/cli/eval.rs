@@ -18,8 +18,8 @@ Examples:
 pub struct Args {
     /// The file whose names the expression may use, or `-` for standard input
     file: PathBuf,
-    /// The expression; one that starts with `-` goes after `--`
-    #[arg(value_name = "EXPR", allow_negative_numbers = true)]
+    /// The expression
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     expression: String,
     #[command(flatten)]
     constants: Constants,

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::crash::STACK_BYTES;
+use crate::stack::STACK_BYTES;
 
 /// Three quarters of the least that the machine, the control group and the resource limits allow.
 pub fn default_limit() -> Option<u64> {

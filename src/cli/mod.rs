@@ -83,11 +83,11 @@ impl Command {
 
 /// Runs the `riscal-rs` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let (console, outcome) = match Cli::try_parse() {
+    let (console, outcome) = match Cli::try_parse_from(arguments::with_defines_apart(std::env::args_os())) {
         Ok(cli) => {
             let mut console = Console::new(cli.json, cli.color, cli.full);
             console.language = cli.lang;
-            let outcome = crash::on_deep_stack(|| crash::contain(|| cli.command.run(&console)));
+            let outcome = crate::stack::on_deep_stack(|| crash::contain(|| cli.command.run(&console)));
             (console, outcome)
         }
         Err(error) if error.use_stderr() && wants_json() => {

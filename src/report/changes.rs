@@ -1,7 +1,7 @@
 //! A state in words: whole, or as what a step changed.
 
-use super::values::{Notation, is_buffer, selected_parts};
-use crate::check::{Check, State};
+use super::values::{BUFFER_SUFFIX, Notation, is_buffer, selected_parts};
+use crate::check::{Check, State, Step};
 use crate::model::{Set, Value};
 
 /// Up to this size a changed set is shown before and after, and past it as what came and went.
@@ -19,13 +19,19 @@ pub fn whole(check: &Check, state: &State, notation: Notation) -> Vec<String> {
     }
 }
 
-/// `pc[0]: 0 → 1` for each part that differs, or `-fact` and `+fact`.
-pub fn between(check: &Check, before: &State, after: &State, notation: Notation) -> Vec<String> {
-    let mut changes = Vec::new();
-    match (before, after) {
+/// `pc[0]: 0 → 1` for each changed part, `sends Server.request(1)` for each new message, or `-fact` and `+fact`.
+pub fn between(check: &Check, before: &State, step: &Step, notation: Notation) -> Vec<String> {
+    let (mut changes, mut sent) = (Vec::new(), Vec::new());
+    match (before, &step.state) {
         (State::Variables(before), State::Variables(after)) => {
-            for ((name, old), (_, new)) in before.iter().zip(after).filter(|(old, new)| old != new) {
-                describe(name, old, new, notation.for_variable(check, name), &mut changes);
+            for ((name, old), (_, new)) in before.iter().zip(after) {
+                if let Some(action) = name.strip_suffix(BUFFER_SUFFIX) {
+                    let kept = old.parts().len().saturating_sub(usize::from(action == step.action));
+                    let messages = new.parts().iter().skip(kept);
+                    sent.extend(messages.map(|message| format!("sends {action}{}", notation.message(message))));
+                } else if old != new {
+                    describe(name, old, new, notation.for_variable(check, name), &mut changes);
+                }
             }
         }
         (State::Facts(before), State::Facts(after)) => {
@@ -35,11 +41,11 @@ pub fn between(check: &Check, before: &State, after: &State, notation: Notation)
         }
         _ => unreachable!("the states of a trace are of one kind"),
     }
-    changes
+    [changes, sent].concat()
 }
 
 fn describe(path: &str, old: &Value, new: &Value, notation: Notation, changes: &mut Vec<String>) {
-    match (old, new, selected_parts(old).filter(|_| !is_buffer(path))) {
+    match (old, new, selected_parts(old)) {
         (_, _, Some(parts)) => {
             for ((selector, old), new) in parts.zip(new.parts().iter()).filter(|((_, old), new)| old != new) {
                 describe(&format!("{path}{selector}"), old, new, notation, changes);

@@ -97,7 +97,7 @@ fn loop_details(source: &Source, round: &Round, notation: Notation) -> [Detail; 
     let line = source.position(round.span.start).line;
     let (when, caption) = match round.number {
         0 => (format!("on entry to the loop at line {line}"), "with"),
-        number => (format!("in iteration {} of the loop at line {line}", count(number)), "after"),
+        number => (format!("in round {} of the loop at line {line}", count(number)), "after"),
     };
     [("loop", vec![when]), ("before", notation.bindings(&round.before)), (caption, notation.bindings(&round.after))]
 }

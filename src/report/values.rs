@@ -47,6 +47,11 @@ impl<'a> Notation<'a> {
         if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) }
     }
 
+    /// A message's arguments, as in a call.
+    pub fn message(self, message: &Value) -> String {
+        format!("({})", message.parts().iter().map(|each| self.value(each)).collect::<Vec<_>>().join(", "))
+    }
+
     fn write(self, value: &Value, out: &mut Bounded) -> fmt::Result {
         match value {
             Value::Int(number) if let Some((_, name)) = self.names.iter().find(|(named, _)| named == number) => {

@@ -1,8 +1,11 @@
 //! Values in the shapes that the page draws. Every leaf is a string, as a script's numbers would round large integers.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 
-use crate::check::{Check, State};
+use crate::check::{Check, State, Trace};
+use crate::game::Board;
 use crate::model::Value;
 use crate::report::values::{Notation, is_buffer};
 
@@ -15,23 +18,42 @@ pub fn state(check: &Check, state: &State) -> Vec<(String, Json)> {
         State::Variables(variables) => {
             variables.iter().map(|(name, value)| (name.clone(), variable(check, name, value))).collect()
         }
-        State::Facts(facts) => vec![("facts".to_owned(), json!({"shape": "set", "items": facts}))],
+        State::Facts(facts) => position(facts, check.board.as_ref()),
     }
+}
+
+fn position(facts: &[String], board: Option<&Board>) -> Vec<(String, Json)> {
+    let set = |facts: Json| ("facts".to_owned(), json!({"shape": "set", "items": facts}));
+    let Some(board) = board else { return vec![set(json!(facts))] };
+    let (cells, others) = board.place(facts);
+    let row = |cells: &Vec<String>| {
+        let cells: Vec<_> = cells.iter().map(|cell| if cell == "blank" { "" } else { cell }).collect();
+        json!({"shape": "array", "keys": board.columns, "items": cells})
+    };
+    let grid = json!({"shape": "array", "keys": board.rows, "items": cells.iter().map(row).collect::<Json>()});
+    vec![("board".to_owned(), grid), set(json!(others))]
+}
+
+/// The words among a trace's values that get a colour each: the names of integers, or the pieces on a board.
+pub fn value_names(check: &Check, trace: &Trace) -> Vec<String> {
+    let Some(board) = &check.board else {
+        return check.value_names.iter().flat_map(|(_, names)| names).map(|(_, name)| name.clone()).collect();
+    };
+    let pieces = trace.steps.iter().flat_map(|step| match &step.state {
+        State::Facts(facts) => board.place(facts).0.concat(),
+        State::Variables(_) => Vec::new(),
+    });
+    // The first colour is the quiet one, and an empty square sorts first.
+    pieces.filter(|piece| piece != "blank").chain([String::new()]).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn variable(check: &Check, name: &str, value: &Value) -> Json {
     let notation = Notation::new(false).for_variable(check, name);
     if is_buffer(name) {
-        let messages: Vec<_> = value.parts().iter().map(arguments).collect();
+        let messages: Vec<_> = value.parts().iter().map(|message| notation.message(message)).collect();
         return json!({"shape": "queue", "items": messages});
     }
     draw(value, notation, &mut { MOST_CELLS }).unwrap_or_else(|| json!(notation.value(value)))
-}
-
-/// A message's arguments, as in a call.
-pub fn arguments(message: &Value) -> String {
-    let arguments: Vec<_> = message.parts().iter().map(|each| Notation::new(false).value(each)).collect();
-    format!("({})", arguments.join(", "))
 }
 
 /// `None` once it has used up `room`.

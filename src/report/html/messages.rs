@@ -5,9 +5,8 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
-use super::drawing;
 use crate::check::{State, Trace};
-use crate::report::values::BUFFER_SUFFIX;
+use crate::report::values::{BUFFER_SUFFIX, Notation};
 
 /// `None` for a trace of anything but a distributed system.
 pub fn sequence(trace: &Trace) -> Option<Json> {
@@ -40,7 +39,8 @@ fn messages(trace: &Trace, lane_of: impl Fn(&str) -> Option<usize>) -> Vec<Json>
             let queue = waiting.entry(action).or_default();
             for message in buffer.parts().iter().skip(queue.len()) {
                 queue.push_back(messages.len());
-                let text = format!("{}{}", action.rsplit('.').next().unwrap_or(action), drawing::arguments(message));
+                let text =
+                    format!("{}{}", action.rsplit('.').next().unwrap_or(action), Notation::new(false).message(message));
                 messages.push(json!({"sent": number, "received": null, "to": lane_of(action), "text": text}));
             }
         }

@@ -15,10 +15,12 @@ pub fn all(check: &Check, graph: Option<&StateGraph>) -> Json {
     let found = check.found.as_ref().map(|trace| ("Found".to_owned(), trace));
     let printed = check.traces.iter().take(MOST_PRINTTRACES).zip(1..);
     let printed = printed.map(|(trace, number)| (format!("printtrace {number} of {}", check.printtraces), trace));
+    let example = check.example.as_ref().map(|trace| ("One play".to_owned(), trace));
     counterexample
         .into_iter()
         .chain(found)
         .chain(printed)
+        .chain(example)
         .map(|(title, each)| trace(check, &title, each, graph))
         .collect()
 }
@@ -30,7 +32,7 @@ fn trace(check: &Check, title: &str, trace: &Trace, graph: Option<&StateGraph>) 
         "continuation": explanation::continuation(trace),
         "path": graph.map(|graph| graph.path(trace)),
         "sequence": messages::sequence(trace),
-        "valueNames": check.value_names.iter().flat_map(|(_, names)| names).map(|(_, name)| name).collect::<Vec<_>>(),
+        "valueNames": drawing::value_names(check, trace),
     });
     fields["steps"] = steps(check, trace);
     fields
@@ -42,7 +44,8 @@ fn steps(check: &Check, trace: &Trace) -> Json {
     let steps = trace.steps.iter().enumerate().map(|(number, step)| {
         let drawn = drawing::state(check, &step.state);
         let updates = drawn.iter().enumerate().filter(|&(position, entry)| drawn_before.get(position) != Some(entry));
-        let mut changes = changes::between(check, &trace.steps[number.saturating_sub(1)].state, &step.state, notation);
+        let before = number.checked_sub(1).map(|previous| &trace.steps[previous].state);
+        let mut changes = before.map(|before| changes::between(check, before, step, notation)).unwrap_or_default();
         if changes.len() > MOST_CHANGES {
             changes.splice(MOST_CHANGES.., ["…".to_owned()]);
         }

@@ -38,6 +38,10 @@ pub fn status_label(status: Status, style: Style) -> String {
 }
 
 fn summary(run: &Run, style: Style) -> String {
+    // Any other reason for checking nothing is among the diagnostics.
+    if let Some((Status::Incomplete, reason)) = &run.rejected {
+        return format!("{}  nothing was checked: {}\n", status_label(Status::Incomplete, style), harmless(reason));
+    }
     let mut table = Table::new(2);
     let ran = || run.checks.iter().filter(|check| check.status() != Status::Skipped);
     for check in ran() {

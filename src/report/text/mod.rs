@@ -20,8 +20,8 @@ pub use position::{numbered, position};
 pub use style::{Style, Tone, harmless};
 
 use super::words;
-use crate::check::{Report, Status, Verdict};
 use crate::check::Evaluation;
+use crate::check::{Report, Status, Verdict};
 use crate::source::Source;
 
 /// All of a report but its diagnostics. The summary comes last, where the eye is when a command ends.

@@ -1,6 +1,7 @@
 //! A trace as a table: a column for each cell of the state where that fits, and otherwise only what changes.
 
 use super::layout::{Table, fits, pad_left, width, wrap};
+use super::position::position;
 use super::style::{Style, Tone, harmless};
 use crate::check::{Check, State, Trace};
 use crate::model::Value;
@@ -81,7 +82,7 @@ impl View<'_> {
             self.note_gap(position, &mut table);
             // After a gap, changes would be changes to a state that the reader has not seen.
             let items = match position.checked_sub(1).filter(|&previous| self.shown[previous] + 1 == step) {
-                Some(_) => changes::between(self.check, &steps[step - 1].state, &steps[step].state, self.notation),
+                Some(_) => changes::between(self.check, &steps[step - 1].state, &steps[step], self.notation),
                 None => changes::whole(self.check, &steps[step].state, self.notation),
             };
             for (row, line) in self.lines(items, room).into_iter().enumerate() {
@@ -91,6 +92,9 @@ impl View<'_> {
                     line,
                 ]);
             }
+        }
+        if let (Some(board), Some(State::Facts(facts))) = (&self.check.board, steps.last().map(|last| &last.state)) {
+            return format!("{}\n  It ends in:\n{}", table.render(), position(facts, Some(board), self.style));
         }
         if let [_, .., last] = steps.as_slice() {
             let lines = self.lines(changes::whole(self.check, &last.state, self.notation), room);

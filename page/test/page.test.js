@@ -1,0 +1,135 @@
+// Opens real reports in Chromium. `SCREENSHOTS=DIR` also saves a picture of each.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launch, repository } from "./browser.js";
+
+/** @typedef {import("puppeteer-core").Page} Page */
+
+const scratch = mkdtempSync(join(tmpdir(), "riscal-page-"));
+const browser = await launch();
+
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true });
+});
+
+/**
+ * Checks a file, opens its page for `inspect`, and fails on any error or request.
+ * @param {string} name
+ * @param {string} command What follows `check`.
+ * @param {(page: Page) => Promise<void>} inspect
+ */
+function pageTest(name, command, inspect) {
+  test(name, async () => {
+    const file = join(scratch, `${name}.html`);
+    spawnSync("target/release/riscal-rs", ["check", ...command.split(" "), "--html", file], { cwd: repository });
+    const address = pathToFileURL(file).href;
+    const page = await browser.newPage();
+    /** @type {string[]} */
+    const problems = [];
+    page.on("console", (message) => problems.push(message.text()));
+    page.on("pageerror", (error) => problems.push(String(error)));
+    page.on("request", (request) => {
+      if (request.url() !== address && request.url() !== "data:,") problems.push(request.url());
+    });
+    await page.goto(address);
+    assert.deepEqual(problems, []);
+    await inspect(page);
+    if (process.env.SCREENSHOTS) {
+      await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+    }
+    assert.deepEqual(problems, []);
+    await page.close();
+  });
+}
+
+/**
+ * @param {Page} page
+ * @param {string} selector
+ */
+function texts(page, selector) {
+  return page.$$eval(selector, (elements) => elements.map((element) => element.textContent));
+}
+
+/**
+ * @param {Page} page
+ * @param {import("puppeteer-core").KeyInput[]} keys
+ */
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+pageTest("frogs", "specs/frogs.txt -D L=21", async (page) => {
+  const strip = async () => (await texts(page, ".strip .cell")).join(" ");
+  assert.equal(await strip(), "toad toad toad none none frog frog frog");
+  await press(page, "End");
+  assert.equal(await strip(), "frog frog frog none none toad toad toad");
+  await press(page, "Home", "ArrowRight", "ArrowRight", "ArrowLeft");
+  assert.deepEqual(await texts(page, "output"), ["step 1 of 21"]);
+  assert.equal((await texts(page, ".strip .changed")).length, 2);
+  assert.equal((await texts(page, ".graph .node")).length, 413);
+  assert.equal((await texts(page, ".graph .edge.taken")).length, 21);
+});
+
+pageTest("sort", "tests/fixtures/sort.txt --coverage", async (page) => {
+  assert.ok((await texts(page, "mark.error")).includes("sorted(b, i)"));
+  assert.ok((await texts(page, ".details dd")).includes("a = [1,0,0]"));
+  await page.focus("#check-4");
+  await press(page, "Enter");
+  assert.ok((await texts(page, "mark.error")).includes("n⋅n < 50"));
+  assert.equal(await page.evaluate(() => document.activeElement?.id), "check-4");
+  await page.click("#check-1");
+});
+
+pageTest("protocol", "tests/fixtures/protocol.txt", async (page) => {
+  assert.deepEqual(await texts(page, ".lane"), ["Server", "Client[0]", "Client[1]"]);
+  assert.deepEqual((await texts(page, ".message title")).sort(), ["grant()", "grant()", "request(0)", "request(1)"]);
+  await press(page, "ArrowRight");
+  assert.equal((await texts(page, ".queue .changed")).length, 1);
+});
+
+pageTest("lasso", "tests/fixtures/lasso.txt", async (page) => {
+  assert.equal((await texts(page, ".cycle")).length, 4);
+  await press(page, "End");
+  const [last] = await texts(page, "output");
+  await press(page, "ArrowRight", "ArrowRight", "ArrowRight");
+  assert.deepEqual(await texts(page, "output"), [last], "three steps on, the cycle is where it was");
+});
+
+pageTest("sweep", "specs/frogs.txt -D L=15..24 ToadsAndFrogsPuzzle", async (page) => {
+  assert.equal((await texts(page, "figure .bar")).length, 10);
+  assert.equal((await texts(page, "figure .bar.reached")).length, 4);
+  assert.ok((await texts(page, "h2")).includes("Checks with L = 21"));
+  await page.click("figure .bar rect");
+  assert.match((await texts(page, ".checks"))[0] ?? "", /366 states/);
+});
+
+pageTest("hunter", "tests/fixtures/hunter.kif --max-states 1000", async (page) => {
+  assert.equal((await texts(page, ".grid .cell")).length, 15);
+  await press(page, "ArrowRight", "ArrowRight");
+  assert.deepEqual((await texts(page, ".grid .changed")).sort(), ["", "knight"]);
+});
+
+pageTest("shapes", "tests/fixtures/shapes.txt -D N=10000", async (page) => {
+  await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
+  await press(page, "End", "ArrowLeft");
+  assert.deepEqual(await texts(page, "output"), ["step 9,999 of 10,000"]);
+  assert.deepEqual(await texts(page, ".grid .changed"), ["9"]);
+  assert.ok((await texts(page, ".cell")).includes("9007199254740993"));
+  assert.ok((await texts(page, "body *")).length < 2000, "a long trace is not all in the document");
+});
+
+pageTest("hostile", "tests/fixtures/hostile.txt", async (page) => {
+  assert.match((await texts(page, "pre"))[0] ?? "", /^<\/script><!-- ]]> & <b>"q"<\/b> \\/);
+  assert.deepEqual(await texts(page, "img, b"), []);
+});
+
+pageTest("broken", "tests/fixtures/lock.txt", async (page) => {
+  assert.deepEqual(await texts(page, "strong.error"), ["error[missing-constant] "]);
+});

@@ -1,0 +1,67 @@
+//! What a person sees. Review a changed snapshot as prose: `INSTA_UPDATE=always` rewrites them.
+
+use crate::support::{Finished, Scratch, repository, riscal};
+
+/// Both streams and the exit status of a command run among the fixtures, without the times.
+fn transcript(command: &str) -> String {
+    let words = shlex::split(command).unwrap();
+    let finished = Finished::of(riscal().current_dir(repository().join("tests/fixtures")).args(words));
+    let timeless = |line: &str| {
+        let kept = line.rsplit_once("  [").filter(|(_, time)| time.ends_with("s]")).map_or(line, |(kept, _)| kept);
+        format!("{kept}\n")
+    };
+    let text: String = finished.stderr.lines().chain(finished.stdout.lines()).map(timeless).collect();
+    format!("$ riscal-rs {command}\n{text}exit {}", finished.exit)
+}
+
+macro_rules! snapshots {
+    ($($name:ident: $command:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            insta::assert_snapshot!(transcript($command));
+        }
+    )*};
+}
+
+snapshots! {
+    false_invariant: "check lock.txt -D N=2",
+    failed_operations: "check sort.txt",
+    distributed_trace: "check protocol.txt",
+    lasso: "check lasso.txt",
+    long_trace: "check shapes.txt -D N=1000",
+    sweep_to_a_failure: "check lock.txt -D N=1..3",
+    sweep_to_a_printtrace: "check ../../specs/frogs.txt -D L=18..23 ToadsAndFrogsPuzzle",
+    long_sweep: "check ../../specs/frogs.txt -D L=0..60 -D T=1 -D F=1 ToadsAndFrogsPuzzle",
+    found_state: "check lock.txt -D N=1 --find busy",
+    cut_short: "check shapes.txt -D N=1000 --max-states 10 --threads 1",
+    missing_constant: "check lock.txt",
+    misspelt_file: "check lokc.txt",
+    failed_evaluation: "eval sort.txt 'half(3)'",
+    control_characters: "check hostile.txt",
+}
+
+#[test]
+fn colour_only_adds_to_the_text() {
+    let coloured = transcript("check lock.txt -D N=1..2 --color always");
+    let mut pieces = coloured.split('\x1b');
+    let first = pieces.next().unwrap().replace(" --color always", "");
+    let stripped = first + &pieces.map(|piece| piece.split_once('m').unwrap().1).collect::<String>();
+    assert!(coloured.contains('\x1b'));
+    assert_eq!(stripped, transcript("check lock.txt -D N=1..2"));
+}
+
+#[test]
+fn full_shows_every_step() {
+    assert_eq!(transcript("check shapes.txt -D N=200 --full").matches(" step ").count(), 200);
+}
+
+#[test]
+fn an_error_on_a_huge_line_shows_only_its_surroundings() {
+    let padding = "val a = 1; ".repeat(5000);
+    let finished = Scratch::with_spec(format!("/*{padding}*/ val b = missing; //{padding}")).run(["lint", "spec.txt"]);
+    assert!(
+        finished.stderr.contains("spec.txt:1:55014") && finished.stderr.contains("val b = missing;"),
+        "{finished:?}"
+    );
+    assert!(finished.stderr.len() < 1500, "{finished:?}");
+}
