@@ -79,7 +79,7 @@ export function actionChart(actions) {
       {},
       html("th", { scope: "row" }, name),
       html("td", {}, html("progress", { max, value: count, "aria-hidden": "true" })),
-      html("td", { class: count ? "number" : "number incomplete" }, count ? grouped(count) : "never"),
+      html("td", { class: count ? "number" : "number incomplete" }, grouped(count)),
     ),
   );
   return html("table", { class: "actions" }, rows);

@@ -35,6 +35,8 @@ interface Run {
   constants: [name: string, value: string][];
   status: Status;
   reason: string | null;
+  /** Says that coverage has nothing to mark. */
+  coverage: string | null;
   neverRan: Mark[] | null;
   checks: Check[];
 }

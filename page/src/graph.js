@@ -108,7 +108,8 @@ export function graphView(graph, path, go) {
   const cursor = svg("circle", { class: "cursor", r: 0 });
   const heads = [arrowhead("edge-head", radius + 2), arrowhead("taken-head", radius + 4)];
   const drawing = picture("The state graph", width, height, heads, edges, nodes, cursor);
-  const legend = "Depth grows to the right. A hollow state has no successor. Point at a state or an edge to read it.";
+  const legend =
+    "Depth grows to the right. A hollow state has no successor, or the search ended there. Point at a state or an edge to read it.";
   return {
     element: html("div", { class: "graph" }, drawing, html("p", { class: "faint" }, legend)),
     show(step) {

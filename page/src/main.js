@@ -126,7 +126,7 @@ function checksCard(run) {
       "tr",
       { class: classes({ current }), click: () => choose({ check: position }) },
       html("td", {}, badge(check.status)),
-      html("th", { scope: "row" }, name, " ", html("small", {}, check.kind)),
+      html("th", { scope: "row" }, name, " ", check.kind !== check.name && html("small", {}, check.kind)),
       html("td", {}, prose(check.findings), fallback),
       html("td", { class: "faint number" }, check.time),
     );
@@ -173,10 +173,11 @@ function failureCard(check, failure) {
 }
 
 /** @param {Check} check */
-function figures({ statesByDepth = [], actions = [] }) {
+function figures({ statesByDepth = [], actions = [], status }) {
+  const extent = status === "holds" ? "" : ", as far as the search came";
   const cards = [
-    statesByDepth.length > 0 && card("States by depth", depthChart(statesByDepth)),
-    actions.length > 0 && card("Transitions by action", actionChart(actions)),
+    statesByDepth.length > 0 && card(`States by depth${extent}`, depthChart(statesByDepth)),
+    actions.length > 0 && card(`Transitions by action${extent}`, actionChart(actions)),
   ];
   return cards.some(Boolean) && html("div", { class: "columns" }, cards);
 }
@@ -197,7 +198,7 @@ function sourceCard(run, check) {
     ...data.diagnostics.slice(0, MOST_DIAGNOSTICS).flatMap(({ marks, severity }) => toned(marks, severity)),
     ...toned(run?.neverRan ?? [], "unused"),
   ];
-  const covered = run?.neverRan?.length === 0 && html("p", { class: "holds" }, "Every command and branch ran.");
+  const covered = run?.coverage && html("p", { class: "faint" }, run.coverage);
   return card("Source", covered, listing(sourceLines, marks));
 }
 

@@ -3,7 +3,7 @@
 import { around, classes, html, picture, svg } from "./dom.js";
 import { arrowhead } from "./graph.js";
 
-const SEQUENCE = { lane: 190, row: 30, left: 50, top: 48, rows: 24 };
+const SEQUENCE = { lane: 150, row: 30, numbers: 50, letter: 7.3, top: 48, rows: 24 };
 
 /**
  * @param {Trace} trace
@@ -25,9 +25,10 @@ export function sequenceView(trace, sequence, go) {
 function diagram(trace, { lanes, actors, messages }, current, go) {
   const steps = around(current, SEQUENCE.rows, trace.steps.length);
   const [first, last] = [steps[0], steps[steps.length - 1]];
-  const width = SEQUENCE.left + (lanes.length + 0.3) * SEQUENCE.lane;
-  const height = SEQUENCE.top + (steps.length + 0.5) * SEQUENCE.row;
-  const x = (/** @type {number} */ lane) => SEQUENCE.left + (lane + 0.4) * SEQUENCE.lane;
+  const left = SEQUENCE.numbers + SEQUENCE.letter * Math.max(...steps.map((step) => trace.steps[step].action.length));
+  const width = left + (lanes.length + 0.4) * SEQUENCE.lane;
+  const height = SEQUENCE.top + (steps.length + 0.6) * SEQUENCE.row;
+  const x = (/** @type {number} */ lane) => left + (lane + 0.5) * SEQUENCE.lane;
   const y = (/** @type {number} */ step) =>
     SEQUENCE.top + (Math.max(first - 0.6, Math.min(step, last + 1)) - first) * SEQUENCE.row;
   const lifelines = lanes.flatMap((name, lane) => [
@@ -40,28 +41,16 @@ function diagram(trace, { lanes, actors, messages }, current, go) {
   });
   const visible = messages.filter(({ sent, received }) => sent <= last && (received ?? Infinity) >= first);
   const arrows = visible.map(({ sent, received, to, text }) => {
-    const [x1, y1, x2, y2] = [x(actors[sent] ?? to), y(sent), x(to), y(received ?? last + 1)];
-    const end = x2 + (x1 > x2 ? 6 : -6);
-    const d = x1 === x2 ? `M${x1} ${y1}C${x1 - 36} ${y1} ${x1 - 36} ${y2} ${end} ${y2}` : `M${x1} ${y1}L${end} ${y2}`;
-    const names = classes({
-      message: true,
-      waiting: received === null,
-      current: sent === current || received === current,
-    });
-    return svg(
-      "g",
-      { class: names },
-      svg("path", { d }, svg("title", {}, text)),
-      received === null && svg("text", { class: "start", x: x2 + 6, y: y2 + 4 }, `${text} waits`),
-    );
+    const from = { x: x(actors[sent] ?? to), y: y(sent) };
+    const state = { waiting: received === null, current: sent === current || received === current };
+    return messageArrow(from, { x: x(to), y: y(received ?? last + 1) }, text, state);
   });
   const events = steps.flatMap((step) => {
     const [actor, action] = [actors[step], trace.steps[step].action];
-    const place = actor === null ? SEQUENCE.left : x(actor) + 10;
     return [
-      svg("text", { class: "end", x: SEQUENCE.left - 14, y: y(step) + 4 }, String(step)),
+      svg("text", { class: "end", x: SEQUENCE.numbers - 14, y: y(step) + 4 }, String(step)),
       actor !== null && svg("circle", { class: "node taken", cx: x(actor), cy: y(step), r: 4.5 }),
-      svg("text", { class: "event start", x: place, y: y(step) + 4 }, action.slice(action.indexOf(".") + 1)),
+      svg("text", { class: "event start", x: SEQUENCE.numbers, y: y(step) + 4 }, action),
     ];
   });
   return picture(
@@ -73,5 +62,23 @@ function diagram(trace, { lanes, actors, messages }, current, go) {
     lifelines,
     arrows,
     events,
+  );
+}
+
+/**
+ * A message to the sender's own lane makes a bow.
+ * @param {{x: number, y: number}} from
+ * @param {{x: number, y: number}} to
+ * @param {string} text
+ * @param {{waiting: boolean, current: boolean}} state
+ */
+function messageArrow(from, to, text, state) {
+  const end = `${to.x + (from.x > to.x ? 6 : -6)} ${to.y}`;
+  const way = from.x === to.x ? `C${from.x - 36} ${from.y} ${from.x - 36} ${to.y} ${end}` : `L${end}`;
+  return svg(
+    "g",
+    { class: classes({ message: true, ...state }) },
+    svg("path", { d: `M${from.x} ${from.y}${way}` }, svg("title", {}, text)),
+    state.waiting && svg("text", { class: "start", x: to.x + 6, y: to.y + 4 }, `${text} waits`),
   );
 }

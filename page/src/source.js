@@ -15,7 +15,9 @@ export function listing(lines, marks, context = lines.length > MOST_LINES ? 20 :
   const near = (/** @type {Mark} */ { line, end_line }) =>
     range(line - (context ?? 0), Math.min(end_line, line + LONGEST_MARK) + (context ?? 0) + 1);
   const wanted = context === undefined || marks.length === 0 ? range(1, MOST_LINES + 1) : marks.flatMap(near);
-  const numbers = [...new Set(wanted)].filter((number) => number >= 1 && number <= lines.length).sort((a, b) => a - b);
+  const endsInBreak = lines.at(-1) === "" && marks.every((mark) => mark.line < lines.length);
+  const lastLine = lines.length - Number(endsInBreak);
+  const numbers = [...new Set(wanted)].filter((number) => number >= 1 && number <= lastLine).sort((a, b) => a - b);
   const rows = numbers.flatMap((number, position) => [
     position > 0 && numbers[position - 1] + 1 < number && html("div", { class: "line", "data-number": "⋮" }),
     sourceLine(lines[number - 1], number, marks),

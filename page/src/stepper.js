@@ -43,7 +43,12 @@ export class Stepper {
     this.views = [sequence, map].flatMap((view) => (view ? [view] : []));
     const lasso = trace.continuation && html("p", { class: "lasso" }, `↻ This run never ends: ${trace.continuation}.`);
     this.elements = [
-      card("Trace", this.controls(chooser), lasso, html("div", { class: "stepper" }, this.list, this.state)),
+      card(
+        chooser ? "Traces" : trace.title,
+        this.controls(chooser),
+        lasso,
+        html("div", { class: "stepper" }, this.list, this.state),
+      ),
       sequence && card("Messages", sequence.element),
       map && card("State graph", map.element),
     ];

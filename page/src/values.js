@@ -16,7 +16,9 @@ export function drawState(state, before, valueNames) {
     const title = html("dt", { class: classes({ touched: old !== value }) }, name.replace("#buffer", " (buffer)"));
     return html("div", {}, title, html("dd", {}, painter.value(value, old)));
   });
-  return html("dl", { class: "state" }, entries);
+  // Cells that hold names are all as wide as the longest, so that nothing moves from step to step.
+  const longest = valueNames.reduce((most, name) => Math.max(most, name.length), 1);
+  return html("dl", { class: "state", style: `--name: ${longest}ch` }, entries);
 }
 
 /**
@@ -60,7 +62,13 @@ class Painter {
   cell(text, old) {
     const hue = this.valueNames.indexOf(text);
     const changed = old !== text;
-    const names = classes({ cell: true, changed, [`hue${hue % HUES}`]: hue >= 0, on: text === "true" });
+    const names = classes({
+      cell: true,
+      changed,
+      named: hue >= 0,
+      [`hue${hue % HUES}`]: hue >= 0,
+      on: text === "true",
+    });
     return html("span", { class: names, title: changed && typeof old === "string" && `was ${old || "empty"}` }, text);
   }
 

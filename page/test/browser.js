@@ -13,7 +13,13 @@ export function launch() {
   const asRoot = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
   return puppeteer.launch({
     executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", ...asRoot],
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      ...asRoot,
+    ],
     pipe: true,
     defaultViewport: { width: 1160, height: 800 },
   });

@@ -87,6 +87,11 @@ pageTest("sort", "tests/fixtures/sort.txt --coverage", async (page) => {
   await page.click("#check-1");
 });
 
+pageTest("coverage", "specs/frogs.txt -D L=1 --coverage ToadsAndFrogsPuzzle", async (page) => {
+  assert.equal((await texts(page, ".graph .node")).length, 3);
+  assert.ok((await texts(page, "mark.unused")).length > 0);
+});
+
 pageTest("protocol", "tests/fixtures/protocol.txt", async (page) => {
   assert.deepEqual(await texts(page, ".lane"), ["Server", "Client[0]", "Client[1]"]);
   assert.deepEqual((await texts(page, ".message title")).sort(), ["grant()", "grant()", "request(0)", "request(1)"]);

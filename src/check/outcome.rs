@@ -67,7 +67,7 @@ pub struct Check {
     pub printtraces: u64,
     /// What `--find` found.
     pub found: Option<Trace>,
-    /// The state graph, where it was asked for and is small enough.
+    /// The state graph, where it was asked for and is small enough. A failure ends it at its own depth.
     pub graph: Option<StateGraph>,
     /// For a state entry's name, the specification's own names for the integers in it (`toad`, `frog`).
     pub value_names: Vec<(String, Vec<(i64, String)>)>,

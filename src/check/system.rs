@@ -85,8 +85,10 @@ fn search_from(
     let failing_run = traced.pop_if(|_| end.is_some());
     check.found = traced.pop_if(|_| found.is_some());
     check.traces = traced;
-    if explored.end == End::Finished && context.request.graph_limit.is_some_and(|most| explored.states <= most as u64) {
-        check.graph = tracer.graph().ok();
+    if let Some(most) = context.request.graph_limit {
+        let is_whole = explored.end == End::Finished && explored.states <= most as u64;
+        let depth = failing_run.as_ref().map(Trace::length).or(is_whole.then_some(usize::MAX));
+        check.graph = depth.and_then(|depth| tracer.graph(depth, most).ok());
     }
 
     if let Some((_, seen)) = end {

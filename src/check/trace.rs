@@ -92,8 +92,8 @@ impl<'a, 't> Tracer<'a, 't> {
         Ok(Step { action, arguments, state: self.view(&wanted) })
     }
 
-    /// The whole state graph of a search that has finished.
-    pub fn graph(&mut self) -> Result<StateGraph, Cutoff> {
+    /// The state graph down to `depth`, unless that has more than `most` states.
+    pub fn graph(&mut self, mut depth: usize, most: usize) -> Result<StateGraph, Cutoff> {
         let mut graph = StateGraph { initial: self.initial.arguments.len(), ..StateGraph::default() };
         let mut numbers = FxHashMap::<Packed, usize>::default();
         let mut edges = Vec::new();
@@ -102,16 +102,20 @@ impl<'a, 't> Tracer<'a, 't> {
         while !level.is_empty() {
             level.sort_by(|left, right| left.iter().rev().cmp(right.iter().rev()));
             level.dedup();
+            if numbers.len() + level.len() > most {
+                return Err(Cutoff::MaxStates);
+            }
             let mut next = Vec::new();
             for state in level {
                 let packed = self.tree.pack(&state);
-                for transition in self.transitions(&packed)? {
+                for transition in if depth > 0 { self.transitions(&packed)? } else { Vec::new() } {
                     edges.push((numbers.len(), self.label(&transition), self.tree.pack(&transition.state)));
                     next.push(transition.state);
                 }
                 numbers.insert(packed, numbers.len());
                 graph.states.push(self.view(&state));
             }
+            depth = depth.saturating_sub(1);
             level = next.into_iter().filter(|state| !numbers.contains_key(&self.tree.pack(state))).collect();
         }
         graph.edges = edges.into_iter().map(|(from, label, to)| (from, label, numbers[&to])).collect();

@@ -1,6 +1,6 @@
 //! Numbers and stock phrases, as people read them.
 
-use crate::check::{Check, CheckKind, Counts, Verdict};
+use crate::check::{Check, CheckKind, Counts, Run, Status, Verdict};
 use crate::control::Cutoff;
 
 /// With commas between thousands, or as a power of ten where the digits would say nothing.
@@ -95,4 +95,12 @@ pub fn sightings(check: &Check) -> impl Iterator<Item = String> {
     let printtraces = (check.printtraces > 0).then(|| counted(check.printtraces, "printtrace"));
     let found = check.found.as_ref().map(|trace| format!("found after {}", counted(trace.length() as u64, "step")));
     printtraces.into_iter().chain(found)
+}
+
+/// What it means that coverage found nothing: it speaks only of the code that checks which hold can reach.
+pub fn full_coverage(run: &Run) -> &'static str {
+    match run.status() {
+        Status::Holds => "Every command and branch ran.",
+        _ => "Nothing is known to have never run; coverage leaves out the code of checks that do not hold.",
+    }
 }

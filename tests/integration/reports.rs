@@ -99,6 +99,13 @@ fn dot_has_every_state_and_transition() {
 }
 
 #[test]
+fn dot_draws_a_failed_search_down_to_the_failure() {
+    let graph = written("lock.txt", "--dot", &["-DN=2"]);
+    // Depths 0 to 4 have 1, 2, 3, 2 and 1 states. The trace has five states and four steps.
+    assert_eq!((graph.matches("busy = ").count(), graph.matches("penwidth").count()), (9, 9), "{graph}");
+}
+
+#[test]
 fn a_report_with_nothing_to_show_draws_a_warning() {
     let scratch = fixture("lock.txt");
     let finished = scratch.run(["check", "spec.txt", "-DN=1", "--itf", "trace.json", "--json"]);

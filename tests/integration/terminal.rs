@@ -32,6 +32,8 @@ snapshots! {
     sweep_to_a_failure: "check lock.txt -D N=1..3",
     sweep_to_a_printtrace: "check ../../specs/frogs.txt -D L=18..23 ToadsAndFrogsPuzzle",
     long_sweep: "check ../../specs/frogs.txt -D L=0..60 -D T=1 -D F=1 ToadsAndFrogsPuzzle",
+    sweep_of_two_constants: "check ../../specs/frogs.txt -D L=9 -D T=2..3 -D S=1..3 ToadsAndFrogsGame",
+    endless_game: "check ../cases/games/endless.hrf",
     found_state: "check lock.txt -D N=1 --find busy",
     cut_short: "check shapes.txt -D N=1000 --max-states 10 --threads 1",
     missing_constant: "check lock.txt",

@@ -91,7 +91,7 @@ fn identity(path: &Path) -> PathBuf {
 }
 
 fn graph_too_large(report: &Report) -> Option<Diagnostic> {
-    let mut checks = report.runs.iter().flat_map(|run| &run.checks);
+    let mut checks = report.runs.iter().flat_map(|run| &run.checks).filter(|check| check.graph.is_none());
     let check = checks
         .find(|check| matches!(&check.counts, Counts::Search(counts) if counts.states > dot::MAX_STATES as u64))?;
     let limit = words::count(dot::MAX_STATES as u64);

@@ -37,7 +37,7 @@ pub struct Play {
     pub states: Vec<Vec<String>>,
     /// The step into each state but the first.
     pub steps: Vec<String>,
-    /// The state that the last one leads back to.
+    /// The state that the last one repeats.
     pub loop_start: Option<usize>,
 }
 
@@ -86,9 +86,8 @@ impl Verifier<'_> {
         let mut lasso = if start == 0 { vec![0] } else { shortest_way(&graph, 0, start) };
         let loop_start = lasso.len() - 1;
         lasso.extend(&shortest_way(&graph, start, start)[1..]);
-        let mut play = self.play(&lasso.iter().map(|&state| graph.state(state)).collect::<Vec<_>>())?;
-        play.states.pop();
-        let closing = play.steps.pop().unwrap_or_default();
+        let play = self.play(&lasso.iter().map(|&state| graph.state(state)).collect::<Vec<_>>())?;
+        let closing = play.steps.last().cloned().unwrap_or_default();
         self.result.play = Some(Play { loop_start: Some(loop_start), ..play });
         Err(Fault::endless(
             &self.game.sheet,

@@ -78,6 +78,7 @@ fn run(source: &Source, run: &Run, detailed: bool) -> Json {
         "constants": run.constants.iter().map(|(name, value)| (name, value.to_string())).collect::<Vec<_>>(),
         "status": run.status().name(),
         "reason": run.rejected.as_ref().map(|(_, reason)| reason),
+        "coverage": run.never_ran.as_ref().filter(|spans| spans.is_empty()).map(|_| words::full_coverage(run)),
         "neverRan": never_ran.map(Vec::from_iter),
     });
     fields["checks"] = run.checks.iter().map(|each| check(source, each, detailed)).collect();

@@ -14,7 +14,7 @@ pub fn all(check: &Check, graph: Option<&StateGraph>) -> Json {
     let counterexample = check.counterexample().map(|trace| ("Counterexample".to_owned(), trace));
     let found = check.found.as_ref().map(|trace| ("Found".to_owned(), trace));
     let printed = check.traces.iter().take(MOST_PRINTTRACES).zip(1..);
-    let printed = printed.map(|(trace, number)| (format!("printtrace {number} of {}", check.printtraces), trace));
+    let printed = printed.map(|(trace, number)| (format!("Trace {number} of {}", check.printtraces), trace));
     let example = check.example.as_ref().map(|trace| ("One play".to_owned(), trace));
     counterexample
         .into_iter()

@@ -16,14 +16,20 @@ const MOST_NEVER_RAN: usize = 50;
 
 /// Paragraphs, some of them empty.
 pub fn run(source: &Source, run: &Run, style: Style) -> Vec<String> {
-    let mut paragraphs = Vec::new();
-    for check in &run.checks {
-        paragraphs.extend([printed(check, style), printtraces(check, &run.constants, style)]);
-        paragraphs.extend([found(check, &run.constants, style), failure(source, check, &run.constants, style)]);
-    }
-    paragraphs.extend(run.never_ran.as_ref().map(|spans| coverage(source, spans, style)));
+    let mut paragraphs = details(source, run, style);
+    paragraphs.extend(run.never_ran.as_ref().map(|spans| coverage(source, run, spans, style)));
     paragraphs.push(summary(run, style));
     paragraphs
+}
+
+/// All that the run's checks printed or found.
+pub fn details(source: &Source, run: &Run, style: Style) -> Vec<String> {
+    let constants = &run.constants;
+    let of_check = |check| {
+        let (printed, reached) = (printed(check, constants, style), printtraces(check, constants, style));
+        [printed, reached, found(check, constants, style), failure(source, check, constants, style)]
+    };
+    run.checks.iter().flat_map(of_check).collect()
 }
 
 /// A sign and a word.
@@ -82,12 +88,12 @@ pub fn fallbacks<'a>(checks: impl Iterator<Item = &'a Check>, style: Style) -> S
     notes.concat()
 }
 
-fn printed(check: &Check, style: Style) -> String {
+fn printed(check: &Check, constants: &[(String, i64)], style: Style) -> String {
     if check.output.is_empty() {
         return String::new();
     }
     let lines: String = output(&check.output, style).lines().map(|line| format!("  {line}\n")).collect();
-    format!("{} prints:\n{lines}", style.paint(Tone::Strong, harmless(&check.name)))
+    format!("{} prints{}:\n{lines}", style.paint(Tone::Strong, harmless(&check.name)), with_constants(constants))
 }
 
 /// What `print` wrote.
@@ -135,9 +141,10 @@ pub fn failure(source: &Source, check: &Check, constants: &[(String, i64)], styl
     }
 }
 
-pub fn coverage(source: &Source, never_ran: &[Span], style: Style) -> String {
+/// `run` is the worst of those that it is about.
+pub fn coverage(source: &Source, run: &Run, never_ran: &[Span], style: Style) -> String {
     if never_ran.is_empty() {
-        return "Every command and branch ran.\n".to_owned();
+        return format!("{}\n", words::full_coverage(run));
     }
     let shown = if style.full { never_ran.len() } else { never_ran.len().min(MOST_NEVER_RAN) };
     let mut table = Table::new(2);

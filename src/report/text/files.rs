@@ -31,10 +31,10 @@ impl FileTable {
         let kinds = [Status::Holds, Status::Fails, Status::Error, Status::Incomplete];
         let tally = kinds.into_iter().filter_map(|kind| {
             let files = statuses.iter().filter(|&&status| status == kind).count() as u64;
-            (files > 0).then(|| self.style.paint(kind.into(), format!("{} {}", count(files), kind.name())))
+            (files > 0).then(|| self.style.paint(kind.into(), format!("{}: {}", kind.name(), count(files))))
         });
         let mut text =
-            format!("\n{}: {}\n", counted(statuses.len() as u64, "file"), tally.collect::<Vec<_>>().join(", "));
+            format!("\n{} ({})\n", counted(statuses.len() as u64, "file"), tally.collect::<Vec<_>>().join(", "));
         if !ignored.is_empty() {
             let names = ignored.iter().take(MOST_IGNORED).map(|name| harmless(name));
             let lines =
@@ -63,6 +63,7 @@ fn gist(source: &Source, report: &Report) -> String {
         }
         (Status::Holds, _) => all,
         (status, _) => match checks().find(|check| check.status() == status) {
+            Some(check) if checks().count() == 1 => format!("{}: {}", check.name, words::findings(check)),
             Some(check) => format!("{holding} of {all} hold; {}: {}", check.name, words::findings(check)),
             None => report.runs.iter().find_map(|run| Some(run.rejected.as_ref()?.1.clone())).unwrap_or_default(),
         },

@@ -12,13 +12,20 @@ use crate::source::{Source, Span};
 
 /// Of more runs, only those next to a change have a row.
 const MOST_ROWS: usize = 40;
+const LONGEST_OUTPUT: usize = 16;
 
 /// Paragraphs, some of them empty.
 pub fn sweep(source: &Source, runs: &[Run], style: Style) -> Vec<String> {
     let sweep = Sweep::new(runs, style);
     let series = series(runs);
-    let mut paragraphs: Vec<String> = series.iter().flat_map(|each| sweep.details(source, each)).collect();
-    paragraphs.extend(never_ran(runs).map(|spans| check::coverage(source, &spans, style)));
+    let mut paragraphs: Vec<String> = if style.full {
+        runs.iter().flat_map(|run| check::details(source, run, style)).collect()
+    } else {
+        series.iter().flat_map(|each| sweep.details(source, each)).collect()
+    };
+    let worst = runs.iter().find(|run| matches!(run.status(), Status::Fails | Status::Incomplete));
+    let worst = worst.or(runs.iter().find(|run| run.rejected.is_none())).unwrap_or(&runs[0]);
+    paragraphs.extend(never_ran(runs).map(|spans| check::coverage(source, worst, &spans, style)));
     paragraphs.push(sweep.tables(&series));
     let sentences: String = series.iter().flat_map(|each| sweep.turning_points(each)).collect();
     paragraphs.push(sentences + &check::fallbacks(runs.iter().flat_map(|run| &run.checks), style));
@@ -41,9 +48,15 @@ fn series(runs: &[Run]) -> Vec<Series<'_>> {
 }
 
 /// What must differ for a result to count as changed.
-fn signature(check: &Check) -> (Status, Option<FailureKind>, bool) {
+fn signature(check: &Check) -> (Status, Option<FailureKind>, bool, Option<&str>) {
     let kind = if let Verdict::Fails(failure) = &check.verdict { Some(failure.fault.kind) } else { None };
-    (check.status(), kind, check.printtraces > 0)
+    (check.status(), kind, check.printtraces > 0, short_output(check))
+}
+
+/// The one line that a check printed, if it fits in a cell.
+fn short_output(check: &Check) -> Option<&str> {
+    let [line] = check.output.as_slice() else { return None };
+    (line.chars().count() <= LONGEST_OUTPUT).then_some(line)
 }
 
 impl<'a> Series<'a> {
@@ -61,13 +74,16 @@ impl<'a> Series<'a> {
         self.first(|check| !wanted(check)).and(self.first(wanted))
     }
 
-    fn changes_at(&self, run: usize) -> bool {
-        let before = || self.results[..run].iter().rev().flatten().next();
+    /// Whether the result of `run` differs from the last one since the run `first`.
+    fn changes_at(&self, first: usize, run: usize) -> bool {
+        let before = || self.results[first..run].iter().rev().flatten().next();
         self.results[run].is_some_and(|now| before().is_some_and(|before| signature(before) != signature(now)))
     }
 
     fn always_plainly_holds(&self) -> bool {
-        self.checks().all(|(_, check)| check.status() == Status::Holds && words::sightings(check).next().is_none())
+        self.checks().all(|(_, check)| {
+            check.status() == Status::Holds && words::sightings(check).next().is_none() && check.output.is_empty()
+        })
     }
 }
 
@@ -85,13 +101,24 @@ struct Sweep<'a> {
     style: Style,
     /// The constants that take several values.
     varying: Vec<&'a str>,
+    /// So many runs in a row differ only in the last of them.
+    period: usize,
 }
 
 impl<'a> Sweep<'a> {
     fn new(runs: &'a [Run], style: Style) -> Self {
         let constants = runs[0].constants.iter();
         let varying = constants.filter(|constant| runs.iter().any(|run| !run.constants.contains(constant)));
-        Self { runs, style, varying: varying.map(|(name, _)| name.as_str()).collect() }
+        let varying: Vec<_> = varying.map(|(name, _)| name.as_str()).collect();
+        let is_fastest = |name: &String| varying.last() == Some(&name.as_str());
+        let like_first =
+            |run: &&Run| run.constants.iter().all(|each| is_fastest(&each.0) || runs[0].constants.contains(each));
+        Self { runs, style, period: runs.iter().take_while(like_first).count(), varying }
+    }
+
+    /// Only a step of the last constant counts, not its return to its first value.
+    fn changes_at(&self, series: &Series, run: usize) -> bool {
+        series.changes_at(run - run % self.period, run)
     }
 
     fn setting(&self, run: usize) -> Vec<(String, i64)> {
@@ -141,10 +168,10 @@ impl<'a> Sweep<'a> {
 
     fn table(&self, group: &[&Series]) -> String {
         let changes_at = |run: usize| {
-            run == 0
+            run.is_multiple_of(self.period)
                 || run == self.runs.len()
                 || self.runs[run].status() != self.runs[run - 1].status()
-                || group.iter().any(|each| each.changes_at(run))
+                || group.iter().any(|each| self.changes_at(each, run))
         };
         let all = self.style.full || self.runs.len() <= MOST_ROWS;
         self.rows(group, (0..self.runs.len()).filter(|&run| all || changes_at(run) || changes_at(run + 1)))
@@ -180,7 +207,7 @@ impl<'a> Sweep<'a> {
         }
         let cell = |series: &&Series| {
             let Some(check) = series.results[run] else { return String::new() };
-            let mark = series.changes_at(run).then(|| format!(" {}", self.style.paint(Tone::Remark, "◀")));
+            let mark = self.changes_at(series, run).then(|| format!(" {}", self.style.paint(Tone::Remark, "◀")));
             format!("{}  {}{}", label(check.status()), brief(check), mark.unwrap_or_default())
         };
         group.iter().map(cell).collect()
@@ -220,5 +247,9 @@ fn brief(check: &Check) -> String {
         (_, Counts::Operation { checked, .. }) => Some(counted(*checked, "input")),
         (_, Counts::None) => None,
     };
-    size.into_iter().chain(words::sightings(check)).collect::<Vec<_>>().join(", ")
+    let output = match short_output(check) {
+        Some(line) => Some(format!("prints {}", harmless(line))),
+        None => (!check.output.is_empty()).then(|| format!("prints {}", counted(check.output.len() as u64, "line"))),
+    };
+    size.into_iter().chain(words::sightings(check)).chain(output).collect::<Vec<_>>().join(", ")
 }
