@@ -23,6 +23,7 @@ mod cli;
 mod control;
 mod eval;
 mod game;
+mod jit;
 mod library;
 mod lower;
 mod model;
@@ -36,6 +37,4 @@ mod typing;
 
 #[doc(hidden)]
 pub use cli::run_command_line;
-mod packing;
-mod jit;
 pub use library::{Checker, Outcome, Report, lint};
