@@ -305,7 +305,7 @@ impl<'a> Frontier<'a> {
             }
         }
         messages.iter_mut().for_each(|message| message.push(status as u8));
-        let mut replies = peers.exchange_on(Topic::States, messages)?;
+        let mut replies = peers.exchange(Topic::States, messages)?;
         let worst = replies.iter_mut().filter_map(Vec::pop).max();
         let piece_bytes = 8 * BLOCK_WORDS.next_multiple_of(self.system.words());
         let pieces = replies.iter().flat_map(|reply| reply.chunks(piece_bytes));

@@ -1,6 +1,8 @@
 //! Searches over packed states. Nothing here knows a language.
 
 mod checkpoint;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod exploration;
 mod explore;
 mod frontier;
@@ -21,10 +23,12 @@ mod tests;
 mod worker;
 
 pub use checkpoint::CheckpointPlan;
+#[cfg(feature = "cluster")]
+pub use cluster::{Cluster, Membership};
 pub use exploration::{End, Exploration};
 pub use explore::explore;
 pub use graph::{Edge, Graph};
 pub use observer::{MarkedState, Next, Observer, TRACES_KEPT};
 pub use options::Options;
-pub use peers::Peers;
+pub use peers::{Peers, Topic, gather};
 pub use system::{Batch, Expander, Label, Mark, Marks, TransitionSystem};

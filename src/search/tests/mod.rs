@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use self::random::{Findings, Random, search_naively};
-use super::{CheckpointPlan, End, Graph, Marks, Next, Options, Peers, TransitionSystem, explore};
+use super::{CheckpointPlan, End, Graph, Marks, Next, Options, Peers, Topic, TransitionSystem, explore};
 use crate::control::{Control, Cutoff};
 
 /// Interrupts the search once the observer has heard of the level `interrupt_at`.
@@ -88,7 +88,7 @@ impl Peers for Channels {
         self.senders.len()
     }
 
-    fn exchange(&self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Cutoff> {
+    fn exchange(&self, _: Topic, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Cutoff> {
         self.senders.iter().zip(messages).for_each(|(sender, message)| sender.send(message).unwrap());
         Ok(self.receivers.lock().unwrap().iter().map(|receiver| receiver.recv().unwrap()).collect())
     }
