@@ -68,4 +68,12 @@ impl Observer for Findings<'_, '_> {
         }
         Next::Continue { wanted }
     }
+
+    fn probes(&self) -> Vec<u32> {
+        self.tree.context.reached.all()
+    }
+
+    fn add_probes(&mut self, probes: &[u32]) {
+        self.tree.context.reached.set_all(probes);
+    }
 }

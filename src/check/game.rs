@@ -26,12 +26,7 @@ pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Con
     let (control, started) = (control.with_timeout(request.timeout), Instant::now());
     control.report(Progress::Started { name: NAME.to_owned() });
     let game = prepare(sheet, request.engine, &control);
-    let options = Options {
-        threads: request.thread_count(),
-        max_states: request.max_states,
-        memory: request.memory,
-        ..Options::default()
-    };
+    let options = Options { stop_at_deadlock: false, ..request.search_options() };
     let found = game::verify(&game, &options, request.graph_limit, &control);
     control.report(Progress::Finished);
     if found.stop.is_none() {
@@ -80,6 +75,7 @@ fn misuse(request: &Request) -> Option<Diagnostic> {
         (request.find.is_some(), "`--find`"),
         (request.sample.is_some(), "`--sample`"),
         (request.coverage, "`--coverage`"),
+        (request.saving.is_some(), "`--checkpoint`"),
     ];
     let (_, flag) = flags.into_iter().find(|&(is_given, _)| is_given)?;
     Some(Diagnostic::error(Code::Usage, format!("{flag} does not apply to a rulesheet")))

@@ -38,7 +38,9 @@ pub struct Tally {
 
 #[derive(Default)]
 struct Ledger {
+    /// The inputs `next..stop` are not yet taken.
     next: u64,
+    stop: u64,
     done: u64,
     lines: usize,
     /// The first input of each chunk under way.
@@ -48,17 +50,18 @@ struct Ledger {
     end: Option<u64>,
 }
 
-/// Checks inputs `0..count`. It interrupts `control` once the rest cannot matter, since a later input may never end.
+/// Checks `inputs`, some or all of `0..count`. It interrupts `control` once the rest cannot matter, since a later input may never end.
 pub fn run<'w>(
+    inputs: Range<u64>,
     count: u64,
     threads: usize,
     control: &Control,
     worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync),
 ) -> Tally {
-    let ledger = Mutex::new(Ledger::default());
+    let ledger = Mutex::new(Ledger { next: inputs.start, done: inputs.start, stop: inputs.end, ..Ledger::default() });
     let work = || with_deep_stack(|| take_chunks(&mut *worker(), count, threads as u64, &ledger, control));
     std::thread::scope(|scope| {
-        for _ in 1..count.min(threads as u64) {
+        for _ in 1..(inputs.end - inputs.start).min(threads as u64) {
             // If no more threads can be had, those that run do all the work.
             let _ = std::thread::Builder::new().spawn_scoped(scope, work);
         }
@@ -82,10 +85,10 @@ fn take_chunks(worker: &mut dyn Worker, count: u64, threads: u64, ledger: &Mutex
         let chunk = {
             let mut ledger = lock();
             let start = ledger.next;
-            if start == count || ledger.end.is_some() {
+            if start == ledger.stop || ledger.end.is_some() {
                 return;
             }
-            ledger.next += (count - start).div_ceil(threads).min(size);
+            ledger.next += (ledger.stop - start).div_ceil(threads).min(size);
             ledger.running.push(start);
             start..ledger.next
         };

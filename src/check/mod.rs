@@ -1,5 +1,6 @@
 //! Chooses and runs the checks, and returns a [`Report`].
 
+mod cluster;
 mod context;
 mod defines;
 mod engine;
@@ -12,6 +13,7 @@ mod notes;
 mod operation;
 mod outcome;
 mod request;
+mod saving;
 mod selection;
 mod sweep;
 mod system;
@@ -24,6 +26,9 @@ pub use defines::Define;
 pub use evaluation::{Evaluation, evaluate};
 pub use outcome::*;
 pub use request::{Request, Sample};
+pub use saving::Saving;
+#[cfg(feature = "cluster")]
+pub use saving::fingerprint;
 
 use crate::control::Control;
 use crate::lower::Specification;

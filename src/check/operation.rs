@@ -6,10 +6,10 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::context::disagreement;
-use super::inputs::{self, Halt, Worker};
+use super::inputs::{self, Halt, Tally, Worker};
 use super::literal::literal;
-use super::{Check, Context, Counts, Engine, Sample, Verdict, engine, notes};
-use crate::control::{Cutoff, Progress};
+use super::{Check, Context, Counts, Engine, Sample, Verdict, cluster, engine, notes};
+use crate::control::{Control, Cutoff, Progress};
 use crate::eval::{Choices, Evaluator, Outcome, Stop};
 use crate::jit::Skimmed;
 use crate::model::{Operation, OperationId, Value};
@@ -36,14 +36,13 @@ pub fn check(context: Context, id: OperationId, check: &mut Check, diagnostics: 
         }
         (None, Err(stop)) => return check.verdict = context.verdict(stop.clone(), |_| {}),
     };
-    let threads = context.request.thread_count();
     let own = Context { control: &control, ..context };
     let tally = if context.request.sample.is_some() {
         check.engine = Engine::Tree;
         check.stats.fallback = Some("random inputs are drawn and checked by the evaluator".into());
-        inputs::run(count, threads, &control, &|| Box::new(Examiner::new(own, id)))
+        run(context, count, &control, &|| Box::new(Examiner::new(own, id)))
     } else {
-        engine::with_workers(own, id, check, |worker| inputs::run(count, threads, &control, worker))
+        engine::with_workers(own, id, check, |worker| run(context, count, &control, worker))
     };
     check.counts = Counts::Operation { inputs: size.unwrap_or(u128::MAX), checked: tally.checked };
     check.output = tally.output;
@@ -61,6 +60,16 @@ pub fn check(context: Context, id: OperationId, check: &mut Check, diagnostics: 
             Verdict::Holds
         }
     };
+}
+
+fn run<'w>(
+    context: Context,
+    count: u64,
+    control: &Control,
+    worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync),
+) -> Tally {
+    let threads = context.request.thread_count();
+    cluster::share_inputs(context, count, control, &|part| inputs::run(part, count, threads, control, worker))
 }
 
 /// Checks inputs on the evaluator.

@@ -1,8 +1,10 @@
 //! What to check, and within which limits.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Define, Engine};
+use super::{Define, Engine, Saving};
 use crate::search;
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +26,11 @@ pub struct Request {
     pub timeout: Option<Duration>,
     /// In bytes.
     pub memory: Option<u64>,
+    /// Where a search goes on past `memory`.
+    pub disk: Option<PathBuf>,
+    pub saving: Option<Saving>,
+    /// The processes that run this same request.
+    pub peers: Option<Arc<dyn search::Peers>>,
     /// Keep the state graph of a search with at most this many states.
     pub graph_limit: Option<usize>,
 }
@@ -37,7 +44,14 @@ pub struct Sample {
 impl Request {
     pub fn search_options(&self) -> search::Options {
         let (threads, stop_at_deadlock) = (self.thread_count(), self.deadlock);
-        search::Options { threads, max_states: self.max_states, memory: self.memory, stop_at_deadlock, ..Default::default() }
+        search::Options {
+            threads,
+            max_states: self.max_states,
+            memory: self.memory,
+            stop_at_deadlock,
+            disk: self.disk.clone(),
+            ..Default::default()
+        }
     }
 
     pub fn thread_count(&self) -> usize {

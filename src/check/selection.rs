@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::notes::Coverage;
 use super::sweep::Checked;
-use super::{Check, CheckKind, Context, Request, operation, system};
+use super::{Check, CheckKind, Context, Request, Verdict, cluster, operation, system};
 use crate::control::Progress;
 use crate::lower::{ExpressionId, Specification};
 use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
@@ -92,9 +92,12 @@ pub fn check_selected(context: Context, goal: Option<&Formula>) -> Result<Checke
             let context = Context { control: &control, reached: own.as_ref().unwrap_or(context.reached), ..context };
             let start = Instant::now();
             control.report(Progress::Started { name: check.name.clone() });
-            match target {
-                Target::Operation(id) => operation::check(context, id, &mut check, &mut checked.diagnostics),
-                Target::System(system) => system::check(context, system, goal, &mut check, &mut checked.diagnostics),
+            match cluster::start_together(context, &check).map(|()| target) {
+                Err(cutoff) => check.verdict = Verdict::Incomplete(cutoff),
+                Ok(Target::Operation(id)) => operation::check(context, id, &mut check, &mut checked.diagnostics),
+                Ok(Target::System(system)) => {
+                    system::check(context, system, goal, &mut check, &mut checked.diagnostics)
+                }
             }
             control.report(Progress::Finished);
             check.seconds = start.elapsed().as_secs_f64();

@@ -65,8 +65,12 @@ fn search_from(
     let TreeSystem { context, system, .. } = tree;
     let mut evaluator = context.evaluator(Choices::Every);
     let mut findings = Findings::new(tree, &mut evaluator);
-    let explored =
-        search::explore(engine, &initial.words, &context.request.search_options(), context.control, &mut findings);
+    let options = search::Options {
+        checkpoint: context.request.saving.as_ref().map(|saving| saving.plan(context, system)),
+        peers: context.request.peers.clone(),
+        ..context.request.search_options()
+    };
+    let explored = search::explore(engine, &initial.words, &options, context.control, &mut findings);
     let Findings { mut output, traces, found, end, .. } = findings;
     check.output.append(&mut output);
     record_counts(system, &explored, check);
@@ -97,7 +101,11 @@ fn search_from(
     }
     match &explored.end {
         End::Cut(cutoff) => return Verdict::Incomplete(cutoff.clone()),
-        End::Refused(reason) => return Verdict::Incomplete(crate::control::Cutoff::Other(reason.clone())),
+        End::Refused(reason) => {
+            diagnostics
+                .push(Diagnostic::error(Code::Checkpoint, reason).label(system.span, "this search did not start"));
+            return Verdict::Incomplete(Cutoff::Other("the search did not start".into()));
+        }
         End::Stopped => return disagreement(&system.name, system.span, diagnostics),
         End::Finished => {}
     }

@@ -37,7 +37,7 @@ pub struct Limits {
     /// Stop each check after this long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub timeout: Option<Duration>,
-    /// Stop a search that needs more, such as 500M or 8G [default: 3/4 of what is available]
+    /// The most memory to use, such as 500M or 8G; past it, a search goes on from disk [default: 3/4 of what is available]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<u64>,
 }

@@ -139,4 +139,16 @@ impl Reached {
     pub fn get(&self, probe: ProbeId) -> bool {
         self.0[probe.index()].load(Ordering::Relaxed)
     }
+
+    /// The numbers of the probes that are set, for a checkpoint or another process.
+    pub fn all(&self) -> Vec<u32> {
+        (0..self.0.len() as u32).filter(|&number| self.get(ProbeId(number))).collect()
+    }
+
+    pub fn set_all(&self, numbers: &[u32]) {
+        numbers
+            .iter()
+            .filter(|&&number| (number as usize) < self.0.len())
+            .for_each(|&number| self.set(ProbeId(number)));
+    }
 }

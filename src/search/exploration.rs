@@ -86,25 +86,6 @@ impl<'a> Exploration<'a> {
         })
     }
 
-    /// Shows every state once, in order of depth: `visitor` gets a depth and some of its states, end to end and in no
-    /// fixed order, and says whether to go on.
-    pub fn visit(&self, mut visitor: impl FnMut(u64, &[u64]) -> bool) -> Result<(), Cutoff> {
-        let levels = self.states_by_depth.len();
-        Pool::scoped(self.system, self.options.threads, |pool| self.recall(levels, pool))?;
-        let (history, mut buffer) = (self.history.borrow(), Vec::new());
-        for depth in 0..levels {
-            let mut rest = history.level(depth);
-            while !rest.is_empty() {
-                let states = history.tape.read(&rest, &mut buffer)?;
-                rest.start += (states.len() / self.system.words()) as u64;
-                if !visitor(depth as u64, states) {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Makes sure that the history has the first `levels` levels.
     fn recall(&self, levels: usize, pool: &mut Pool) -> Result<(), Cutoff> {
         let mut history = self.history.borrow_mut();

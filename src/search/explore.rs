@@ -35,7 +35,7 @@ pub fn explore<'a>(
         match Search::new(system, options, control) {
             Ok(mut search) => {
                 let end = search.start(initial, observer, pool).and_then(|()| search.run(observer, usize::MAX, pool));
-                search.conclude(end.err().unwrap_or(End::Finished), &mut exploration);
+                search.conclude(end.err().unwrap_or(End::Finished), observer, &mut exploration);
             }
             Err(cutoff) => exploration.end = End::Cut(cutoff),
         }
@@ -146,6 +146,7 @@ impl<'a> Search<'a> {
         observer: &mut dyn Observer,
         pool: &mut Pool,
     ) -> Result<(), End> {
+        observer.add_probes(&ledger.probes);
         self.ledger = ledger;
         self.frontier.earlier = counts;
         self.frontier.tape = self.checkpoint.as_ref().map_or(Tape::new(self.system.words()), Checkpoint::tape);
@@ -196,7 +197,7 @@ impl<'a> Search<'a> {
             if self.options.max_states.is_some_and(|most| self.level.states + summary.found > most) {
                 return Err(End::Cut(Cutoff::MaxStates));
             }
-            self.descend(&summary);
+            self.descend(&summary, observer);
         }
         Ok(())
     }
@@ -226,7 +227,7 @@ impl<'a> Search<'a> {
     }
 
     /// Makes the states just found the level to expand.
-    fn descend(&mut self, summary: &Summary) {
+    fn descend(&mut self, summary: &Summary, observer: &dyn Observer) {
         self.ledger.level_ends.push(self.frontier.tape.len());
         self.ledger.states_by_depth.push(summary.found);
         self.level.states += summary.found;
@@ -235,26 +236,25 @@ impl<'a> Search<'a> {
         if let Some(checkpoint) = &mut self.checkpoint {
             self.trouble = checkpoint.append(&self.frontier.tape, &self.ledger, self.frontier.counts());
             if summary.checkpoint_is_due && self.trouble.is_ok() {
+                self.ledger.probes = observer.probes();
                 self.trouble = checkpoint.save(&self.ledger);
             }
         }
     }
 
-    fn conclude(mut self, mut end: End, exploration: &mut Exploration) {
+    fn conclude(mut self, mut end: End, observer: &mut dyn Observer, exploration: &mut Exploration) {
         if !matches!(end, End::Refused(_)) {
+            self.ledger.probes = observer.probes();
             self.save_last(&end);
-            let counts = self.frontier.counts();
-            let all = gather(self.options.peers.as_deref(), Topic::Totals, counts.clone()).unwrap_or_else(|cutoff| {
-                end = if end == End::Finished { End::Cut(cutoff) } else { end.clone() };
-                vec![counts]
+            let total = self.totals(observer).unwrap_or_else(|cutoff| {
+                if end == End::Finished {
+                    end = End::Cut(cutoff);
+                }
+                self.frontier.counts()
             });
-            let mut total = Counts::zero(self.system.actions());
-            all.iter().for_each(|counts| total.add(&counts.transitions, counts.deadlocks, counts.traces));
-            Counts {
-                transitions: exploration.transitions,
-                deadlocks: exploration.deadlocks,
-                traces: exploration.traces,
-            } = total;
+            exploration.transitions = total.transitions;
+            exploration.deadlocks = total.deadlocks;
+            exploration.traces = total.traces;
         }
         self.ledger.states_by_depth.pop_if(|states| *states == 0);
         exploration.end = end;
@@ -266,6 +266,16 @@ impl<'a> Search<'a> {
         let saved = self.checkpoint.as_ref().map(Checkpoint::tape);
         let tape = saved.filter(|tape| tape.remembers(self.level.positions.start)).unwrap_or(self.frontier.tape);
         exploration.history = RefCell::new(History { tape, level_ends: self.ledger.level_ends });
+    }
+
+    fn totals(&self, observer: &mut dyn Observer) -> Result<Counts, Cutoff> {
+        let ours = (self.frontier.counts(), self.ledger.probes.clone());
+        let mut total = Counts::zero(self.system.actions());
+        for (counts, probes) in gather(self.options.peers.as_deref(), Topic::Totals, ours)? {
+            total.add(&counts.transitions, counts.deadlocks, counts.traces);
+            observer.add_probes(&probes);
+        }
+        Ok(total)
     }
 
     /// After a failure of a disk or of a process, the last checkpoint that all processes have must stay.

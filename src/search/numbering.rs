@@ -41,10 +41,6 @@ impl Numbering {
         }
     }
 
-    pub fn find(&self, state: &[u64]) -> Option<u32> {
-        self.numbers.find(FxBuildHasher.hash_one(state), |&number| self.state(number as usize) == state).copied()
-    }
-
     /// Counts the table as it would be while it grows.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.states[..]) + 3 * self.numbers.allocation_size()

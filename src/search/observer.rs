@@ -33,6 +33,15 @@ pub trait Observer {
     /// each other mark. A state that fails or is a deadlock ends the search, whatever the answer. Of a level that was
     /// cut short, the observer hears only if it has such a state.
     fn level(&mut self, depth: u64, marked: Vec<MarkedState>) -> Next;
+
+    /// The numbers of the flags that expanding has set on the side, such as for a branch taken. A checkpoint keeps
+    /// them, and the processes of a cluster pool them.
+    fn probes(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// Hears of the flags that an earlier sitting or another process has set.
+    fn add_probes(&mut self, _probes: &[u32]) {}
 }
 
 impl<F: FnMut(u64, Vec<MarkedState>) -> Next> Observer for F {

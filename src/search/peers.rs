@@ -20,6 +20,12 @@ pub trait Peers: Send + Sync {
     fn exchange(&self, topic: Topic, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Cutoff>;
 }
 
+impl std::fmt::Debug for dyn Peers {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "process {} of {}", self.index(), self.count())
+    }
+}
+
 /// What an exchange is about. Processes that disagree on it have fallen out of step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Topic {
@@ -32,6 +38,7 @@ pub enum Topic {
     History,
     Predecessors,
     Inputs,
+    #[cfg(feature = "cluster")]
     Farewell,
 }
 

@@ -58,6 +58,8 @@ codes! {
     Vacuous = "vacuous",
     NoTrace = "no-trace",
     TooManyInputs = "too-many-inputs",
+    Checkpoint = "checkpoint",
+    Cluster = "cluster",
 
     // Rulesheets
     NoGoal = "no-goal",

@@ -7,5 +7,6 @@ mod generated;
 mod generator;
 mod library;
 mod reports;
+mod large;
 mod support;
 mod terminal;

@@ -45,7 +45,7 @@ pub fn check(args: &Args, console: &Console) -> Outcome {
     let mut suites = junit::Suites::default();
     let mut statuses = Vec::new();
     for path in paths.iter().take_while(|_| control.cutoff() != Some(Cutoff::Interrupted)) {
-        let (source, report) = check_file(path, console.language, &request, || control.clone());
+        let (source, report) = check_file(path, args, console.language, &request, || control.clone());
         let file = path.display().to_string();
         statuses.push(report.status());
         suites.add(&file, &source, &report);

@@ -1,6 +1,9 @@
 //! `check`: the main command.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod directory;
+mod large;
 mod reports;
 mod watch;
 
@@ -12,6 +15,7 @@ use super::{Console, Outcome, Refusal, crash, files};
 use crate::check::{Report, Request, Sample};
 use crate::control::Control;
 use crate::source::{Code, Diagnostic, Source};
+use large::Large;
 use reports::Reports;
 
 const EXAMPLES: &str = "\
@@ -62,6 +66,8 @@ pub struct Args {
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
+    large: Large,
+    #[command(flatten)]
     reports: Reports,
 }
 
@@ -77,7 +83,7 @@ impl Args {
             coverage: self.coverage,
             sample: self.sample.map(|count| Sample { count, seed: self.seed }),
             graph_limit: self.reports.graph_limit(),
-            ..self.execution.request(&self.limits)
+            ..self.large.add_to(self.execution.request(&self.limits))
         }
     }
 }
@@ -86,6 +92,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     if let Some(conflict) = conflict(args, console) {
         return Err(Diagnostic::error(Code::Usage, conflict).into());
     }
+    args.large.vet()?;
     let once = || if is_directory(&args.file) { directory::check(args, console) } else { check_one(args, console) };
     if args.watch { Ok(watch::watch(&args.file, console, once)) } else { once() }
 }
@@ -101,6 +108,20 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
     if args.watch && files::is_standard_input(&args.file) {
         return Some("--watch needs a file, not standard input".to_owned());
     }
+    if let Some(flag) = args.large.single_run_flag().filter(|_| args.watch || is_directory(&args.file)) {
+        return Some(format!("{flag} serves one check of one file, not a directory or --watch"));
+    }
+    match args.large.cluster_flag() {
+        Some(flag) if !cfg!(feature = "cluster") => {
+            return Some(format!(
+                "{flag} needs the cluster mode: build with `cargo build --release --features cluster`"
+            ));
+        }
+        Some(flag) if files::is_standard_input(&args.file) => {
+            return Some(format!("{flag} needs a file that each process can read, not standard input"));
+        }
+        _ => {}
+    }
     let flag = args.reports.single_file_flag().filter(|_| is_directory(&args.file))?;
     Some(format!("{flag} reports on one file, but `{}` is a directory; --junit covers many", args.file.display()))
 }
@@ -108,7 +129,11 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
 fn check_one(args: &Args, console: &Console) -> Outcome {
     args.reports.vet(std::slice::from_ref(&args.file))?;
     // Reading comes first, so that Ctrl-C still ends a wait for standard input.
-    let (source, mut report) = check_file(&args.file, console.language, &args.request(), || console.control());
+    let (source, mut report) = check_file(&args.file, args, console.language, &args.request(), || console.control());
+    #[cfg(feature = "cluster")]
+    if cluster::is_child(args) {
+        return Ok(report.status());
+    }
     args.reports.write(&source, &mut report);
     Ok(console.report(&source, &report))
 }
@@ -116,6 +141,7 @@ fn check_one(args: &Args, console: &Console) -> Outcome {
 /// Whatever goes wrong ends up in the report.
 fn check_file(
     path: &Path,
+    args: &Args,
     language: Option<Language>,
     request: &Request,
     control: impl FnOnce() -> Control,
@@ -123,7 +149,14 @@ fn check_file(
     let checked = crash::contain(|| {
         let mut source = files::load(path)?;
         let report = match language::dialect(language, &source) {
+            Some(_) if let Some(flag) = args.large.cluster_flag() => {
+                return Err(Diagnostic::error(Code::Usage, format!("`{flag}` does not apply to a rulesheet")).into());
+            }
             Some(dialect) => crate::check::game::check(&source, dialect, request, &control()),
+            #[cfg(feature = "cluster")]
+            None if args.large.cluster_flag().is_some() => {
+                cluster::check_together(args, &mut source, request, &control())?
+            }
             None => crate::check::check(&mut source, request, &control()),
         };
         Ok((source, report))

@@ -1,12 +1,11 @@
 //! The small file of a checkpoint. `docs/large-models.md` describes the format, which later releases must read.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::search::MarkedState;
 use crate::search::frontier::Counts;
+use crate::search::{Identity, MarkedState};
 
 const MAGIC: &str = "riscal-rs checkpoint";
 const VERSION: &str = "1";
@@ -20,6 +19,8 @@ pub struct Ledger {
     pub states_by_depth: Vec<u64>,
     /// What the observer has heard, by depth.
     pub calls: Vec<(u64, Vec<MarkedState>)>,
+    /// The observer's, at the last save.
+    pub probes: Vec<u32>,
 }
 
 /// A moment at which the search can go on: its last level is whole, and not yet expanded.
@@ -32,9 +33,6 @@ pub struct Point {
     pub checksum: u32,
     pub counts: Counts,
 }
-
-/// What a search is of, by the words that name each part in a refusal.
-pub type Identity = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest<'a> {
@@ -66,17 +64,9 @@ impl Manifest<'_> {
         serde_json::from_str(body).map_err(|_| damaged())
     }
 
-    /// Fails, in the same words as [`Self::decode`], unless this is a checkpoint of the search `identity`.
-    pub fn check_identity(&self, identity: &Identity) -> Result<(), String> {
-        let differs = |name: &&String| self.identity.get(*name) != identity.get(*name);
-        let Some(name) = identity.keys().chain(self.identity.keys()).find(differs) else { return Ok(()) };
-        let [saved, now] = [&*self.identity, identity].map(|side| side.get(name).map_or("none", String::as_str));
-        Err(format!("belongs to another search: there the {name} is {saved}, and here {now}"))
-    }
-
     /// Whether the lists have the lengths that a search relies on.
     pub fn is_consistent(&self, words: usize, actions: usize) -> bool {
-        let Ledger { level_ends, states_by_depth, calls } = &*self.ledger;
+        let Ledger { level_ends, states_by_depth, calls, .. } = &*self.ledger;
         let fits = |point: &Point| {
             (1..=level_ends.len()).contains(&point.levels)
                 && point.calls <= calls.len()

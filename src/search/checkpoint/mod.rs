@@ -16,12 +16,12 @@ use std::time::{Duration, Instant};
 use crc32fast::Hasher;
 
 pub use self::manifest::Ledger;
-use self::manifest::{Identity, Manifest, Point};
+use self::manifest::{Manifest, Point};
 use super::frontier::Counts;
 use super::peers::{Topic, gather};
 use super::spool::{Block, WordFile, disk_failure, to_bytes};
 use super::tape::Tape;
-use super::{End, Peers, TransitionSystem};
+use super::{End, Identity, Peers, TransitionSystem};
 use crate::control::Cutoff;
 use crate::source::write_atomically;
 
@@ -95,8 +95,8 @@ impl Checkpoint {
             return Err(refusal(&place, "is in use by another run"));
         }
         let mut identity = plan.identity.clone();
-        identity.insert("number of processes".into(), processes.to_string());
-        identity.insert("state layout".into(), layout(system, initial));
+        identity.set("number of processes", processes);
+        identity.set("state layout", layout(system, initial));
         Ok(Self {
             manifest_path: path("manifest"),
             states: Arc::new(WordFile { file, place }),
@@ -122,7 +122,9 @@ impl Checkpoint {
             return Err(refuse("exists already: add `--resume` to go on from it, or name another directory".into()));
         }
         let manifest = Manifest::decode(&bytes).map_err(refuse)?;
-        manifest.check_identity(&self.identity).map_err(refuse)?;
+        if let Some(difference) = self.identity.difference(&manifest.identity) {
+            return Err(refuse(format!("belongs to another search: {difference}")));
+        }
         if manifest.is_consistent(self.words, actions) { Ok(Some(manifest)) } else { Err(refuse("is damaged".into())) }
     }
 

@@ -2,7 +2,6 @@
 //!
 //! Timely's own start-up prints, waits for ever and trusts its peers to be alike, so it is not used.
 
-use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream, ToSocketAddrs};
 use std::thread;
@@ -11,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::control::Control;
+use crate::search::Identity;
 
 const RETRY: Duration = Duration::from_millis(5);
 const CONNECT_TIME: Duration = Duration::from_secs(3);
@@ -23,8 +23,8 @@ pub struct Membership {
     pub addresses: Vec<String>,
     /// Bound to this process's address.
     pub listener: TcpListener,
-    /// What all processes must agree on, by the words that name each part in a refusal.
-    pub identity: BTreeMap<String, String>,
+    /// What all processes must agree on.
+    pub identity: Identity,
     /// How long to wait for the others to start.
     pub patience: Duration,
 }
@@ -32,7 +32,7 @@ pub struct Membership {
 #[derive(Serialize, Deserialize)]
 struct Hello {
     process: usize,
-    identity: BTreeMap<String, String>,
+    identity: Identity,
 }
 
 impl Hello {
@@ -52,10 +52,8 @@ impl Hello {
     }
 
     fn difference(&self, other: &Self) -> Option<String> {
-        let differs = |name: &&String| self.identity.get(*name) != other.identity.get(*name);
-        let name = self.identity.keys().chain(other.identity.keys()).find(differs)?;
-        let [here, there] = [self, other].map(|side| side.identity.get(name).map_or("none", String::as_str));
-        Some(format!("process {} differs from this one: there the {name} is {there}, and here {here}", other.process))
+        let difference = self.identity.difference(&other.identity)?;
+        Some(format!("process {} differs from this one: {difference}", other.process))
     }
 }
 
@@ -64,8 +62,10 @@ impl Membership {
     /// differs is refused only once all have met, so that each can say why.
     pub(super) fn meet(&self, control: &Control) -> Result<Vec<Option<TcpStream>>, String> {
         let mut ours = Hello { process: self.index, identity: self.identity.clone() };
-        ours.identity.insert("number of processes".into(), self.addresses.len().to_string());
-        self.listener.set_nonblocking(true).map_err(|error| format!("cannot listen for the other processes: {error}"))?;
+        ours.identity.set("number of processes", self.addresses.len());
+        self.listener
+            .set_nonblocking(true)
+            .map_err(|error| format!("cannot listen for the other processes: {error}"))?;
         let mut sockets: Vec<Option<TcpStream>> = self.addresses.iter().map(|_| None).collect();
         let (start, mut difference) = (Instant::now(), None);
         while let Some(missing) = (0..sockets.len()).find(|&other| other != self.index && sockets[other].is_none()) {
@@ -76,7 +76,9 @@ impl Membership {
                     let expected = if missing < self.index { missing..missing + 1 } else { missing..sockets.len() };
                     if !expected.contains(&theirs.process) || sockets[theirs.process].replace(socket).is_some() {
                         let mix_up = "give each host the same hosts file, and its own number in it";
-                        return Err(difference.unwrap_or(format!("process {} is out of place: {mix_up}", theirs.process)));
+                        return Err(
+                            difference.unwrap_or(format!("process {} is out of place: {mix_up}", theirs.process))
+                        );
                     }
                 }
                 Err(_) if control.cutoff().is_some() => return Err("interrupted while the processes met".into()),
@@ -93,7 +95,8 @@ impl Membership {
     }
 
     fn call(&self, process: usize, ours: &Hello) -> io::Result<(TcpStream, Hello)> {
-        let mut attempts = self.addresses[process].to_socket_addrs()?.map(|at| TcpStream::connect_timeout(&at, CONNECT_TIME));
+        let mut attempts =
+            self.addresses[process].to_socket_addrs()?.map(|at| TcpStream::connect_timeout(&at, CONNECT_TIME));
         let first = attempts.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
         let socket = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
         ours.send(&socket)?;

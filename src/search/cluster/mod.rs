@@ -16,11 +16,11 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
-use timely::communication::{AllocatorBuilder, Hooks};
+use timely::communication::{Allocator, Hooks};
 use timely::dataflow::InputHandleVec;
 use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
-use timely::worker::{Config, Worker};
+use timely::worker::{Config, ProgressMode, Worker};
 
 use self::link::Link;
 pub use self::meeting::Membership;
@@ -76,14 +76,23 @@ impl Cluster {
             socket.set_nodelay(true)?;
             socket.set_read_timeout(Some(LONGEST_SILENCE))?;
         }
-        let link = |(process, socket): (usize, Option<_>)| Some(Link { socket: socket?, process, events: arrivals.clone() });
+        let link =
+            |(process, socket): (usize, Option<_>)| Some(Link { socket: socket?, process, events: arrivals.clone() });
         let (links, hooks) = (sockets.into_iter().enumerate().map(link).collect(), Hooks::default());
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, network_threads) = initialize_networking_from_sockets(local, links, index, 1, hooks)?;
         std::mem::forget(network_threads);
-        let builder = AllocatorBuilder::Tcp(builders.swap_remove(0));
+        let builder = builders.swap_remove(0);
         let courier = thread::Builder::new().spawn(move || {
-            deliver(Worker::new(Config::default(), builder.build(), None), &to_send, arrivals);
+            deliver(
+                Worker::new(
+                    Config::default().progress_mode(ProgressMode::Eager),
+                    Allocator::Tcp(builder.build()),
+                    None,
+                ),
+                &to_send,
+                arrivals,
+            );
         })?;
         let inbox = Mutex::new(Inbox { events, exchanges: 0, arrived: BTreeMap::new(), broken: None });
         Ok(Self { index, addresses, outgoing, courier: courier.thread().clone(), inbox })
@@ -98,13 +107,17 @@ impl Cluster {
     fn collect(&self, inbox: &mut Inbox, topic: Topic, from: usize) -> Result<Vec<u8>, Cutoff> {
         loop {
             if let Some(parcel) = inbox.arrived.remove(&(inbox.exchanges, from)) {
-                let out_of_step = || Cutoff::Other(format!("process {from} fell out of step, as when only it is stopped"));
+                let out_of_step =
+                    || Cutoff::Other(format!("process {from} fell out of step, as when only it is stopped"));
                 return if parcel.topic == topic { Ok(parcel.message.0) } else { Err(out_of_step()) };
             }
             match inbox.events.recv().map_err(|_| Cutoff::Other("the cluster's threads have ended".into()))? {
                 Event::Arrived(parcel) => _ = inbox.arrived.insert((parcel.number, parcel.from), parcel),
                 Event::Lost { process, cause } => {
-                    return Err(Cutoff::Other(format!("process {process} at {} is lost: {cause}", self.addresses[process])));
+                    return Err(Cutoff::Other(format!(
+                        "process {process} at {} is lost: {cause}",
+                        self.addresses[process]
+                    )));
                 }
             }
         }
@@ -146,14 +159,16 @@ fn deliver(mut worker: Worker, to_send: &Receiver<Vec<Parcel>>, arrivals: Sender
     worker.dataflow(|scope| {
         let to_addressee = Exchange::new(|parcel: &Parcel| parcel.to as u64);
         input.to_stream(scope).sink(to_addressee, "Deliver", move |(parcels, _)| {
-            parcels.for_each(|_, parcels| parcels.drain(..).for_each(|parcel| _ = arrivals.send(Event::Arrived(parcel))));
+            parcels
+                .for_each(|_, parcels| parcels.drain(..).for_each(|parcel| _ = arrivals.send(Event::Arrived(parcel))));
         });
     });
     let mut last_beat = Instant::now();
     loop {
+        // Parcels leave when their time is over.
         for mut parcels in to_send.try_iter() {
             input.send_batch(&mut parcels);
-            input.flush();
+            input.advance_to(input.time() + 1);
         }
         // Timely tells every process that this one's time has moved on, and that serves as the heartbeat.
         if last_beat.elapsed() >= HEARTBEAT {

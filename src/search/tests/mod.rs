@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use self::random::{Findings, Random, search_naively};
-use super::{CheckpointPlan, End, Graph, Marks, Next, Options, Peers, Topic, TransitionSystem, explore};
+use super::{CheckpointPlan, End, Graph, Identity, Marks, Next, Options, Peers, Topic, TransitionSystem, explore};
 use crate::control::{Control, Cutoff};
 
 /// Interrupts the search once the observer has heard of the level `interrupt_at`.
@@ -68,7 +68,7 @@ fn plain(bits: usize, nodes: u64) -> Random {
 }
 
 fn saving(directory: &Path, resume: bool) -> Options {
-    let identity = [("model".to_owned(), "random".to_owned())].into();
+    let identity = Identity::default();
     let plan = CheckpointPlan { directory: directory.into(), number: 0, resume, interval: Duration::MAX, identity };
     Options { checkpoint: Some(plan), ..Options::default() }
 }
