@@ -32,7 +32,7 @@ pub use saving::fingerprint;
 
 use crate::control::Control;
 use crate::lower::Specification;
-use crate::source::{Diagnostic, Source};
+use crate::source::{Code, Diagnostic, Source};
 
 /// Parses and type-checks, which needs no constant's value.
 pub fn lint(source: &Source) -> Vec<Diagnostic> {
@@ -41,6 +41,10 @@ pub fn lint(source: &Source) -> Vec<Diagnostic> {
 
 /// Checks a specification. The formula of `--find` is appended to `source`.
 pub fn check(source: &mut Source, request: &Request, control: &Control) -> Report {
+    if source.text(source.file().span).trim().is_empty() {
+        let empty = Diagnostic::error(Code::NothingToCheck, "there is nothing to check: the file is empty");
+        return Report::of_diagnostics(vec![empty.help("has it been saved?")]);
+    }
     let (specification, diagnostics) = Specification::load(source);
     let Some(mut specification) = specification else { return Report::of_diagnostics(diagnostics) };
     let mut report = check_loaded(source, &mut specification, request, control);

@@ -5,7 +5,7 @@
 use super::binding::Cursor;
 use super::{Because, Evaluator, Named, Scope, Stop};
 use crate::model::{
-    Binding, Expr, ExprKind, FoldOp, Local, LogicOp, Node, OperationKind, Stmt, StmtKind, UnaryOp, Value,
+    BUFFER_SUFFIX, Binding, Expr, ExprKind, FoldOp, Local, LogicOp, Node, OperationKind, Stmt, StmtKind, UnaryOp, Value,
 };
 use crate::source::Span;
 
@@ -49,7 +49,8 @@ impl Evaluator<'_> {
                 let variable = &at.frame[local.index()];
                 // A variable declared in here has no value yet, and neither has one that lowering made up.
                 let is_outside = !bound.contains(local) && !span.contains(variable.span) && !variable.name.is_empty();
-                is_outside.then(|| (&variable.name, self.get(*local, at)))
+                // A buffer is not stored as users see it.
+                (is_outside && !variable.name.ends_with(BUFFER_SUFFIX)).then(|| (&variable.name, self.get(*local, at)))
             };
             let read = match node {
                 Node::Expr(Expr { kind: ExprKind::Local(read), .. }) => local(read),

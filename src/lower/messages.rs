@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
         let message = Type::new(TypeKind::Tuple(parameters.clone()));
         let empty_place = self.default(&message, action.name.span)?;
         let ty = Type::new(TypeKind::Tuple(vec![Type::int(0, capacity as i64), array_of(capacity, message)]));
-        let name = format!("{}#buffer", action.name.text);
+        let name = format!("{}{}", action.name.text, crate::model::BUFFER_SUFFIX);
         let variable = self.state_variable(part, &action.name, &name, ty)?;
         let (action, instances) = (part.qualify(None, &action.name.text), part.instances);
         self.buffers.insert(id, Buffer { variable, action, instances, capacity, parameters, empty_place });

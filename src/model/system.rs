@@ -77,6 +77,9 @@ pub enum Ltl {
     Release(Box<Ltl>, Box<Ltl>),
 }
 
+/// Ends the name of a state's entry that is a queue of messages, whose length varies.
+pub const BUFFER_SUFFIX: &str = "#buffer";
+
 /// One named entry of a state as users see it: `turn`, `Client[1].waiting`, `Server.request#buffer`.
 #[derive(Clone, Debug)]
 pub struct View {

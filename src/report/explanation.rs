@@ -21,6 +21,7 @@ pub fn headline(failure: &Failure) -> String {
         return message.clone();
     };
     match trace.length() {
+        length if failure.action.is_some() => format!("{message} (in step {})", count(length as u64 + 1)),
         0 => format!("{message} (in an initial state)"),
         length => format!("{message} (after {})", counted(length as u64, "step")),
     }
@@ -28,7 +29,11 @@ pub fn headline(failure: &Failure) -> String {
 
 /// What to mark in the source, the most telling place first.
 pub fn labels(source: &Source, fault: &Fault, notation: Notation) -> Vec<Label> {
-    let verdict = if is_about_a_formula(fault.kind) { "false" } else { "here" };
+    let verdict = match fault.kind {
+        FailureKind::Deadlock | FailureKind::NoInitialState => "in this system",
+        kind if is_about_a_formula(kind) => "false",
+        _ => "here",
+    };
     let Some(because) = &fault.because else {
         return vec![Label { span: fault.span, message: verdict.to_owned() }];
     };

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::check::Check;
 use crate::eval::Named;
-use crate::model::Value;
+use crate::model::{BUFFER_SUFFIX, Value};
 
 /// Writes the values of one variable.
 #[derive(Clone, Copy)]
@@ -88,9 +88,6 @@ impl Write for Bounded {
         Ok(())
     }
 }
-
-/// Ends the name of a state's entry that is a queue of messages, whose length varies.
-pub const BUFFER_SUFFIX: &str = "#buffer";
 
 pub fn is_buffer(variable: &str) -> bool {
     variable.ends_with(BUFFER_SUFFIX)

@@ -52,7 +52,12 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Source, Box<Undecodable>> {
     }
     let text = match wide_encoding(bytes) {
         Some(wide) => wide.decode(bytes).ok_or_else(|| refuse("", broken_wide_text(name, wide)))?,
-        None if bytes.contains(&0) => return Err(refuse("", not_text(name, "a binary file"))),
+        None if let Some(at) = bytes.iter().position(|&byte| byte == 0) => {
+            return Err(match str::from_utf8(bytes) {
+                Ok(text) if !text[..at].contains(is_binary) && at > 0 => refuse(text, zero_byte(name, at)),
+                _ => refuse("", not_text(name, "a binary file")),
+            });
+        }
         None => String::from_utf8(bytes.to_vec()).map_err(|error| {
             let at = error.utf8_error().valid_up_to();
             refuse(&String::from_utf8_lossy(bytes), not_utf8(name, at, bytes[at]))
@@ -93,6 +98,16 @@ impl Wide {
 fn not_text(name: &str, what: &str) -> Diagnostic {
     Diagnostic::error(Code::NotText, format!("`{name}` is {what}, not plain text"))
         .help("save the specification as plain text in UTF-8, and name that file")
+}
+
+fn is_binary(character: char) -> bool {
+    character.is_control() && !character.is_whitespace()
+}
+
+fn zero_byte(name: &str, at: usize) -> Diagnostic {
+    Diagnostic::error(Code::NotText, format!("`{name}` has a zero byte, which plain text never has"))
+        .label(Span::new(at, at + 1), "the first one")
+        .help("delete it; the file may have been damaged, or joined from parts in different encodings")
 }
 
 fn broken_wide_text(name: &str, wide: Wide) -> Diagnostic {

@@ -48,7 +48,8 @@ fn every_way_of_saving_a_file_gives_the_same_failure() {
 
 #[test]
 fn what_is_not_text_is_named() {
-    let cases: [(&[u8], &str, &str); 4] = [
+    let cases: [(&[u8], &str, &str); 5] = [
+        (b"val a = 1;\0\n", "not-text", "zero byte"),
         (b"val a = 1;\n// Gr\xF6\xDFe\n", "encoding", "Windows-1252"),
         (b"\xFF\xFEv\0a\0l", "encoding", "UTF-16"),
         (b"\x7FELF\x02\x01\x01\0\0\0\0\0", "not-text", "binary"),
@@ -58,6 +59,11 @@ fn what_is_not_text_is_named() {
         let error = first_error(&Scratch::with_spec(bytes).run(["check", "spec.txt", "--json"]));
         assert!(error.starts_with(code) && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn an_empty_file_is_called_empty() {
+    assert!(first_error(&Scratch::with_spec("\n").run(["check", "spec.txt", "-DN=1", "--json"])).contains("is empty"));
 }
 
 #[test]
@@ -91,8 +97,9 @@ fn a_usage_error_is_one_document() {
 #[test]
 fn standard_input_is_a_file() {
     let scratch = Scratch::with_spec("val a = 1;");
-    let finished =
-        Finished::of(scratch.command(["eval", "-", "-Da=6", "-a⋅7"]).stdin(File::open(scratch.path("spec.txt")).unwrap()));
+    let finished = Finished::of(
+        scratch.command(["eval", "-", "-Da=6", "-a⋅7"]).stdin(File::open(scratch.path("spec.txt")).unwrap()),
+    );
     assert_eq!((finished.exit, finished.stdout.as_str()), (0, "-42\n"));
 }
 

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::check::{State, Trace};
-use crate::report::values::{BUFFER_SUFFIX, Notation};
+use crate::model::BUFFER_SUFFIX;
+use crate::report::values::Notation;
 
 /// `None` for a trace of anything but a distributed system.
 pub fn sequence(trace: &Trace) -> Option<Json> {
