@@ -56,7 +56,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Args),
+    Check(Box<check::Args>),
     Lint(lint::Args),
     Eval(eval::Args),
     Fmt(fmt::Args),
