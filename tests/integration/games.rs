@@ -1,0 +1,210 @@
+//! Rulesheets: their diagnostics, the `game` commands, and the player.
+
+use std::fs::File;
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{Finished, Scratch, repository, riscal};
+
+const HUNTER: &str = "specs/hunter.hrf";
+const TICTACTOE: &str = "specs/tictactoe.kif";
+const CONNECT_FOUR: &str = "specs/connect-four.hrf";
+/// A whole game, to which a test adds its own rules.
+const EPILOG: &str = "role(a) init(control(a)) legal(go) go :: over terminal :- over goal(a,100)\n";
+const KIF: &str = "(role a) (legal a go) (<= (next over) (does a go)) (<= terminal (true over)) (goal a 100)\n";
+
+fn run(command: &str) -> Json {
+    Finished::of(riscal().args(command.split(' ')).arg("--json")).json()
+}
+
+fn run_on(text: &str, command: &str) -> Json {
+    Scratch::with_spec(text).run(command.split(' ').chain(["spec.txt", "--json"])).json()
+}
+
+fn answers(rules: &str, query: &str) -> Json {
+    Scratch::with_spec(rules).run(["eval", "spec.txt", query, "--json"]).json()["values"].take()
+}
+
+#[test]
+fn lint_names_each_mistake_at_its_line() {
+    let deep = format!("p({}a{})", "f(".repeat(300), ")".repeat(300));
+    let alternatives: String = (0..20).map(|n| format!("(base(X{n}) | over) & ")).collect();
+    let multiplied = format!("p({}) :- {alternatives}true", (0..20).map(|n| format!("X{n}")).collect::<Vec<_>>().join(","));
+    let cases = [
+        (EPILOG, "p(a\nq(b)", "syntax"),
+        (EPILOG, "p :- q(_X)", "syntax"),
+        (EPILOG, "p(\"a)\nq", "syntax"),
+        (EPILOG, "p :-\u{a0}over", "syntax"),
+        (EPILOG, &deep, "too-large"),
+        (EPILOG, &multiplied, "too-large"),
+        (EPILOG, "terminal :- distinct(X,a) & role(X)", "unsafe-rule"),
+        (EPILOG, "go :: mark(X)", "unsafe-rule"),
+        (EPILOG, "p(N) :- countofall(X,p(X),N)", "unstratified"),
+        (EPILOG, "p(S) :- stringappend(a,b,S)", "unsupported-rule"),
+        (EPILOG, "terminal :- ovre", "undefined-relation"),
+        (EPILOG, "edge(a,b) edge(c)", "mixed-arity"),
+        (EPILOG, "go :: lamp lamp :- over", "hidden-fact"),
+        (EPILOG, "base(over) init(lamp)", "outside-base"),
+        (EPILOG, "terminal :- ~role(X)", "free-in-negation"),
+        (EPILOG, "go :: done.", "full-stop"),
+        (EPILOG, "less(1,2)", "reserved-name"),
+        (KIF, "(<= p (q a)\n(<= r p)", "syntax"),
+        (KIF, "(legal go)", "syntax"),
+        (KIF, "(<= (p ?x) (or (role ?x) (true over)))", "unsafe-rule"),
+        (KIF, "(n 0) (<= (n (s ?x)) (n ?x))", "growing-recursion"),
+        (KIF, "(<= (true over) (role a))", "misplaced-keyword"),
+        (KIF, "(<= (init x) seen) (<= seen (true over))", "misplaced-keyword"),
+        (KIF, "(<= (sees a over) (true over))", "unsupported-rule"),
+        (KIF, "(<= (next over) (does a og))", "undefined-relation"),
+    ];
+    for (game, mistake, code) in cases {
+        let found = run_on(&format!("{game}{mistake}"), "lint")["diagnostics"].take();
+        assert_eq!((&found[0]["code"], &found[0]["line"]), (&json!(code), &json!(2)), "{mistake}: {found}");
+    }
+    assert_eq!(run(&format!("lint {HUNTER} {TICTACTOE} {CONNECT_FOUR}"))["diagnostics"], json!([]));
+}
+
+#[test]
+fn a_damaged_copy_is_refused_for_its_cause() {
+    let [hunter, tictactoe] = [HUNTER, TICTACTOE].map(|file| std::fs::read_to_string(repository().join(file)).unwrap());
+    let page = format!("Gamemaster\nDescription\nTake them all.\nRulesheet\n{hunter}Stylesheet\nfunction renderstate(s) {{}}");
+    let cases = [
+        (hunter.replace('\n', " "), "rules-in-comment"),
+        (tictactoe.replace('\n', " "), "rules-in-comment"),
+        // What stands before the comment is a game, but not the one that was meant.
+        (format!("{} % more legal(stay) :- true", EPILOG.trim()), "rules-in-comment"),
+        (page.replace('\n', " "), "pasted-page"),
+        (page, "pasted-page"),
+    ];
+    for (text, code) in cases {
+        assert_eq!(run_on(&text, "check")["diagnostics"][0]["code"], code);
+    }
+    let saved_on_windows = format!("\u{feff}{}", tictactoe.replace('\n', "\r\n"));
+    assert_eq!(run_on(&saved_on_windows, "game perft --depth 2")["perft"], json!([9, 72]));
+}
+
+#[test]
+fn queries_are_answered_in_the_initial_state() {
+    let rules = format!("{EPILOG} fact(0) := 1 fact(N) := times(N,fact(minus(N,1))) n(2) n(1) pair(1,2)");
+    let cases = [
+        ("n(X) & ~pair(X,_)", json!(["n(2) & ~pair(2,_)"])),
+        ("terminal", json!([])),
+        ("quotient(7,2,X)", json!(["quotient(7,2,3.5)"])),
+        ("remainder(-7,2,X)", json!(["remainder(-7,2,-1)"])),
+        ("plus(1,1,2.0) | quotient(1,0,_)", json!([])),
+        ("evaluate(fact(5),X)", json!(["evaluate(fact(5),120)"])),
+        ("evaluate(if(n(3),a,true,f(plus(1,1))),X)", json!(["evaluate(if(n(3),a,true,f(plus(1,1))),f(2))"])),
+        ("setofall(Y,n(Y),L) & reverse(L,R)", json!(["setofall(Y,n(Y),[2,1]) & reverse([2,1],[1,2])"])),
+        ("same(X,Y) & n(X) & leq(2,Y)", json!(["same(2,2) & n(2) & leq(2,2)"])),
+        ("same(f(X,b),f(a,Y))", json!(["same(f(a,b),f(a,b))"])),
+        ("~pair(X,X)", json!(["~pair(X,X)"])),
+    ];
+    for (query, expected) in cases {
+        assert_eq!(answers(&rules, query), expected, "{query}");
+    }
+    assert_eq!(answers(KIF, "(LEGAL ?r ?m)"), json!(["(LEGAL a go)"]));
+    assert_eq!(run(&format!("eval {HUNTER} distinct(X,a)"))["diagnostics"][0]["code"], "unsafe-rule");
+}
+
+#[test]
+fn endless_growth_meets_a_limit() {
+    let start = "role(a) init(control(a)) init(n(z)) terminal :- false legal(go)\n";
+    for growth in [
+        "go :: n(X) ==> ~n(X) & n(s(X))",
+        "go :: n(X) ==> ~n(X) & n(p(X,X))",
+        "go :: call(z) call(X) :: call(s(X))",
+        "terminal :- up(0) up(N) :- plus(N,1,M) & up(M)",
+    ] {
+        let check = run_on(&format!("{start}{growth}"), "check")["runs"][0]["checks"][0].take();
+        assert_eq!(check["failure"]["kind"], "recursion", "{growth}");
+        assert!(check["stats"]["fallback"].is_string(), "{growth}");
+    }
+}
+
+#[test]
+fn a_cycle_is_shown_as_a_lasso() {
+    let failure = run("check tests/cases/games/endless.hrf")["runs"][0]["checks"][0]["failure"].take();
+    let actions: Vec<_> = failure["trace"]["steps"].as_array().unwrap().iter().map(|step| step["action"].clone()).collect();
+    assert_eq!((json!(actions), &failure["trace"]["loop"]), (json!(["init", "go(2)", "go(3)"]), &json!(1)));
+}
+
+#[test]
+fn a_role_that_cannot_win_is_named() {
+    let report = run_on(&format!("{EPILOG} role(b) goal(b,99)"), "check");
+    assert_eq!((&report["status"], &report["diagnostics"][0]["code"]), (&json!("holds"), &json!("never-wins")));
+    assert_eq!(report["diagnostics"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn solve_refuses_or_stops_where_it_has_no_exact_value() {
+    assert_eq!(run("game solve tests/cases/games/joint-moves.kif")["diagnostics"][0]["code"], "no-pure-value");
+    assert_eq!(run("game solve tests/cases/games/endless.hrf")["failure"]["kind"], "game");
+    let cut = run(&format!("game solve {CONNECT_FOUR} --max-states 100"));
+    assert_eq!((&cut["status"], &cut["value"]), (&json!("incomplete"), &Json::Null));
+}
+
+#[test]
+fn the_line_of_a_solution_replays_to_its_value() {
+    for game in [HUNTER, TICTACTOE] {
+        let (solution, scratch) = (run(&format!("game solve {game}")), Scratch::new());
+        scratch.write("line.json", solution.to_string());
+        let replayed = run(&format!("game replay {game} {}", scratch.path("line.json").display()));
+        assert_eq!(replayed["plays"][0]["goals"], solution["value"]);
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_playouts_everywhere() {
+    for game in [TICTACTOE, "tests/cases/games/joint-moves.kif", "tests/cases/games/extra-turn.hrf"] {
+        let means = |flags: &str| {
+            let report = run(&format!("game playouts {game} --count 1100 {flags}"));
+            (report["status"] == "holds").then(|| (report["mean_length"].clone(), report["mean_goal"].clone()))
+        };
+        let expected = means("--seed 7 --engine tree").unwrap();
+        for flags in ["--width 1", "--width 64", "--width 128", "--threads 1", "--threads 3"] {
+            assert_eq!(means(&format!("--seed 7 {flags}")).as_ref(), Some(&expected), "{game} {flags}");
+        }
+        // Not every processor has these.
+        for found in ["--seed 7 --width 256", "--seed 7 --width 512"].into_iter().filter_map(means) {
+            assert_eq!(found, expected, "{game}");
+        }
+        assert_ne!(means("--seed 8").unwrap(), expected);
+    }
+}
+
+#[test]
+fn playouts_draw_uniformly_and_report_a_faulty_end() {
+    // Random tic-tac-toe is won by x with chance 737/1260 and drawn with 8/63. The standard error here is 0.2.
+    let mean = run(&format!("game playouts {TICTACTOE} --count 50000"))["mean_goal"]["x"].as_f64().unwrap();
+    assert!((mean - (100.0 * 737.0 / 1260.0 + 50.0 * 8.0 / 63.0)).abs() < 0.8, "{mean}");
+    for game in ["no-goal.kif", "no-legal-move.kif", "two-goals.hrf"] {
+        assert_eq!(run(&format!("game playouts tests/cases/games/{game} --count 100"))["failure"]["kind"], "game");
+    }
+}
+
+#[test]
+fn the_player_plays_small_games_perfectly() {
+    // The clocks are only a bound: a solved game takes no time.
+    let hunter = run(&format!("game match {HUNTER} --clock 60 --start-clock 600"));
+    assert_eq!(hunter["games"][0]["goals"]["robot"], 100);
+    let tictactoe = run(&format!("game match {TICTACTOE} --games 40 --rotate --clock 60"));
+    assert_eq!(tictactoe["players"][0]["losses"], 0);
+    assert!(tictactoe["players"][0]["wins"].as_u64().unwrap() > 20);
+}
+
+#[test]
+fn the_tree_search_finds_a_dominant_simultaneous_move() {
+    let game = "(role a) (role b) (pick 0) (pick 10) (pick 100) (<= (legal ?r ?n) (role ?r) (pick ?n))
+                (<= (next (got ?r ?n)) (does ?r ?n)) (<= terminal (true (got a ?n))) (<= (goal ?r ?n) (true (got ?r ?n)))";
+    assert_eq!(run_on(game, "game match --clock 0.5")["games"][0]["goals"]["a"], 100);
+}
+
+#[test]
+fn a_person_plays_on_a_drawn_board() {
+    let scratch = Scratch::new();
+    scratch.write("typed", "mark 9 9\n(mark 1 1)\nundo\nmark 2 2\n1\n1\n1\n1\n");
+    let played = Finished::of(riscal().args(["game", "play", TICTACTOE, "--clock", "60"]).stdin(File::open(scratch.path("typed")).unwrap()));
+    for expected in ["`mark 9 9` is not legal", "x plays (mark 1 1)", "  1  o  ·  ·\n  2  ·  x  ·\n", "The game is over: x 0, o 100"] {
+        assert!(played.stdout.contains(expected), "{expected} in {}", played.stdout);
+    }
+}
