@@ -11,7 +11,6 @@ use crate::control::{Control, Progress};
 use crate::eval::Fault;
 use crate::game::{self, BEST_SCORE, Dialect, FaultKind, Game, Play, Rulesheet, Session, Stop, Verification};
 use crate::model::FailureKind;
-use crate::search::Options;
 use crate::source::{Code, Diagnostic, Source};
 
 const NAME: &str = "game";
@@ -26,8 +25,7 @@ pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Con
     let (control, started) = (control.with_timeout(request.timeout), Instant::now());
     control.report(Progress::Started { name: NAME.to_owned() });
     let game = prepare(sheet, request.engine, &control);
-    let options = Options { stop_at_deadlock: false, ..request.search_options() };
-    let found = game::verify(&game, &options, request.graph_limit, &control);
+    let found = game::verify(&game, &request.search_options(), request.graph_limit, &control);
     control.report(Progress::Finished);
     if found.stop.is_none() {
         diagnostics.extend(warnings(&game.sheet, &found));

@@ -19,6 +19,8 @@ const MAX_CALL_DEPTH: usize = 20_000;
 const MAX_ANSWERS: usize = 10_000_000;
 /// A cycle of calls that needs more rounds is taken to count without end.
 const MAX_ROUNDS: usize = 5_000;
+/// A deeper call to a pure relation is asked as the open call, as calls could grow for ever where the answers are few.
+const MAX_CALL_NESTING: u16 = 16;
 const STEPS_BETWEEN_POLLS: u64 = 1 << 12;
 
 pub type Environment = SmallVec<[Term; 16]>;
@@ -272,7 +274,12 @@ impl Interpreter {
         let test = &rule.body[step.literal].test;
         let (pattern, table, listed) = match test {
             Test::Holds(atom) => {
-                (Some(&atom.pattern), Some(self.solve_atom(rules, rule, atom, &frame.environment)?), SmallVec::new())
+                let mut call = self.call_of(rule, atom, &frame.environment)?;
+                let is_pure = matches!(call.origin, Origin::Relation(relation) if rules.relations[relation].is_pure);
+                if is_pure && self.terms.depth(call.atom) > MAX_CALL_NESTING {
+                    call.atom = Term::HOLE;
+                }
+                (Some(&atom.pattern), Some(self.solve(rules, call)?), SmallVec::new())
             }
             _ => {
                 let (pattern, candidates) = self.candidates(rules, rule, test, &frame.environment)?;

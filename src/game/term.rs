@@ -201,6 +201,11 @@ impl Terms {
     }
 
     #[inline]
+    pub fn depth(&self, term: Term) -> u16 {
+        self.entry(term).depth
+    }
+
+    #[inline]
     pub fn functor(&self, term: Term) -> Term {
         self.entry(term).functor
     }

@@ -41,8 +41,14 @@ struct Writer {
 
 impl Writer {
     fn atom(self, name: &str, arguments: &[&str]) -> String {
-        let kif = |argument: &&str| if VALUES[..3].contains(argument) { format!(" ?{argument}") } else { format!(" {argument}") };
-        if self.is_kif { format!("({name}{})", arguments.iter().map(kif).collect::<String>()) } else { format!("{name}({})", arguments.join(",")) }
+        let kif = |argument: &&str| {
+            if VALUES[..3].contains(argument) { format!(" ?{argument}") } else { format!(" {argument}") }
+        };
+        if self.is_kif {
+            format!("({name}{})", arguments.iter().map(kif).collect::<String>())
+        } else {
+            format!("{name}({})", arguments.join(","))
+        }
     }
 
     fn lookup(self, relation: usize, pair: [usize; 2]) -> String {
@@ -55,18 +61,25 @@ impl Writer {
             (Condition::Holds(relation, pair), _) => self.lookup(relation % RELATIONS.len().min(stratum + 1), *pair),
             (Condition::Lacks(relation, pair), true) => format!("(not {})", self.lookup(relation % stratum, *pair)),
             (Condition::Lacks(relation, pair), false) => format!("~{}", self.lookup(relation % stratum, *pair)),
-            (Condition::Either(both), true) => format!("(or {} {})", self.condition(&both[0], stratum), self.condition(&both[1], stratum)),
-            (Condition::Either(both), false) => format!("({} | {})", self.condition(&both[0], stratum), self.condition(&both[1], stratum)),
+            (Condition::Either(both), true) => {
+                format!("(or {} {})", self.condition(&both[0], stratum), self.condition(&both[1], stratum))
+            }
+            (Condition::Either(both), false) => {
+                format!("({} | {})", self.condition(&both[0], stratum), self.condition(&both[1], stratum))
+            }
             (Condition::Distinct(pair), _) => self.atom("distinct", &pair.map(|value| VALUES[value])),
             (Condition::Count(relation, _), true) => self.lookup(relation % stratum, [0, 1]),
-            (Condition::Count(relation, count), false) => format!("countofall(C,{}(X,C),{count})", RELATIONS[relation % stratum]),
+            (Condition::Count(relation, count), false) => {
+                format!("countofall(C,{}(X,C),{count})", RELATIONS[relation % stratum])
+            }
         }
     }
 
     /// The conditions, after those that give every variable a value.
     fn body(self, conditions: &[Condition], stratum: usize) -> String {
         let domains = VALUES[..3].iter().map(|variable| self.atom("d", &[variable]));
-        let all: Vec<_> = domains.chain(conditions.iter().map(|condition| self.condition(condition, stratum))).collect();
+        let all: Vec<_> =
+            domains.chain(conditions.iter().map(|condition| self.condition(condition, stratum))).collect();
         all.join(if self.is_kif { " " } else { " & " })
     }
 
@@ -84,7 +97,8 @@ impl Writer {
         text += &self.rule(&self.atom("may", &values(&legal.0)), &legal.1, top);
         text += &self.rule("won", &goal.1, top);
         for (number, (pair, conditions)) in changes.iter().enumerate() {
-            let (fact, body) = (self.atom(RELATIONS[number % STATE_RELATIONS], &values(pair)), self.body(conditions, top));
+            let (fact, body) =
+                (self.atom(RELATIONS[number % STATE_RELATIONS], &values(pair)), self.body(conditions, top));
             text += &match (self.is_kif, number % 3 == 2) {
                 (true, false) => format!("(<= (next {fact}) (does ?role (m ?X ?Y)) {body})\n"),
                 (true, true) => format!("(<= (next {fact}) (true {fact}) (not (does a (m ?X ?Y))) {body})\n"),
@@ -95,11 +109,13 @@ impl Writer {
     }
 }
 
-const EPILOG_FRAME: &str = "role(a) init(control(a)) d(1) d(2) d(3) init(s(1,2)) init(s(2,3)) init(t(3,1)) init(step(0))
+const EPILOG_FRAME: &str =
+    "role(a) init(control(a)) d(1) d(2) d(3) init(s(1,2)) init(s(2,3)) init(t(3,1)) init(step(0))
     legal(m(X,Y)) :- may(X,Y) legal(m(3,1)) legal(m(1,1))
     m(X,Y) :: t(Y,X) & ~s(X,Y) & (step(N) & less(N,3) & plus(N,1,M) ==> ~step(N) & step(M))
     terminal :- step(3) goal(a,100) :- won\n";
-const KIF_FRAME: &str = "(role a) (role b) (d 1) (d 2) (d 3) (init (s 1 2)) (init (s 2 3)) (init (t 3 1)) (init (step 0))
+const KIF_FRAME: &str =
+    "(role a) (role b) (d 1) (d 2) (d 3) (init (s 1 2)) (init (s 2 3)) (init (t 3 1)) (init (step 0))
     (<= (legal a (m ?x ?y)) (may ?x ?y)) (legal a (m 3 1)) (legal b (m 1 1)) (legal b (m 2 3))
     (<= (next (t ?y ?x)) (does ?role (m ?x ?y)))
     (succ 0 1) (succ 1 2) (succ 2 3) (<= (next (step ?m)) (true (step ?n)) (succ ?n ?m)) (<= terminal (true (step 3)))
@@ -109,7 +125,12 @@ const KIF_FRAME: &str = "(role a) (role b) (d 1) (d 2) (d 3) (init (s 1 2)) (ini
 fn outcome(scratch: &Scratch, engine: &str) -> Vec<Json> {
     let run = |command: &str| scratch.run(command.split(' ').chain(["spec.txt", "--json", "--engine", engine])).json();
     let (check, playouts) = (run("check")["runs"][0]["checks"][0].take(), run("game playouts --count 20"));
-    assert_eq!((check["status"].as_str(), check["engine"].as_str()), (Some("holds"), Some(engine)), "{}", scratch.read("spec.txt"));
+    assert_eq!(
+        (check["status"].as_str(), check["engine"].as_str()),
+        (Some("holds"), Some(engine)),
+        "{}",
+        scratch.read("spec.txt")
+    );
     [&check["states"], &check["transitions"], &check["terminals"], &playouts["mean_goal"]].map(Json::clone).into()
 }
 

@@ -20,7 +20,13 @@ struct Server {
 
 impl Server {
     fn start(command: &str) -> Self {
-        let mut process = riscal().args(command.split(' ')).arg("--json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut process = riscal()
+            .args(command.split(' '))
+            .arg("--json")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = serde_json::from_str::<Json>(&line).unwrap()["url"].take();
         Self { process, address: url.as_str().unwrap().trim_start_matches("http://").trim_end_matches('/').to_owned() }
@@ -44,7 +50,8 @@ impl Server {
     fn say(&self, message: &str) -> String {
         let response = self.send(&format!("POST / HTTP/1.0\r\nContent-Length: {}\r\n\r\n{message}", message.len()));
         assert!(response.contains("Access-Control-Allow-Origin: *\r\n"), "{response}");
-        if status(&response) == "200" { response.split_once("\r\n\r\n").unwrap().1 } else { status(&response) }.to_owned()
+        if status(&response) == "200" { response.split_once("\r\n\r\n").unwrap().1 } else { status(&response) }
+            .to_owned()
     }
 
     fn converse(&self, dialogue: &[(&str, &str)]) {
@@ -67,7 +74,8 @@ fn status(response: &str) -> &str {
 
 fn play_match(game: &str, players: [&str; 2]) -> Json {
     let arguments = ["game", "match", game, "--player", players[0], "--player", players[1], "--json"];
-    Finished::of(riscal().args(arguments).args(["--clock", "60", "--start-clock", "60", "--games", "2", "--rotate"])).json()
+    Finished::of(riscal().args(arguments).args(["--clock", "60", "--start-clock", "60", "--games", "2", "--rotate"]))
+        .json()
 }
 
 #[test]
@@ -157,7 +165,9 @@ fn an_illegal_move_is_replaced() {
 #[test]
 fn the_page_answers_only_itself() {
     let server = Server::start("game play specs/hunter.hrf --web");
-    let look = |headers: &str| server.send(&format!("POST /game HTTP/1.1\r\n{headers}\r\nContent-Length: 17\r\n\r\n{{\"action\":\"look\"}}"));
+    let look = |headers: &str| {
+        server.send(&format!("POST /game HTTP/1.1\r\n{headers}\r\nContent-Length: 17\r\n\r\n{{\"action\":\"look\"}}"))
+    };
     let own = &server.address;
     assert!(look(&format!("Host: {own}\r\nOrigin: http://{own}")).contains("move(1,1,2,3)"));
     assert_eq!(status(&look(&format!("Host: {own}\r\nOrigin: null"))), "403");

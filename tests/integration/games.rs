@@ -29,7 +29,8 @@ fn answers(rules: &str, query: &str) -> Json {
 fn lint_names_each_mistake_at_its_line() {
     let deep = format!("p({}a{})", "f(".repeat(300), ")".repeat(300));
     let alternatives: String = (0..20).map(|n| format!("(base(X{n}) | over) & ")).collect();
-    let multiplied = format!("p({}) :- {alternatives}true", (0..20).map(|n| format!("X{n}")).collect::<Vec<_>>().join(","));
+    let multiplied =
+        format!("p({}) :- {alternatives}true", (0..20).map(|n| format!("X{n}")).collect::<Vec<_>>().join(","));
     let cases = [
         (EPILOG, "p(a\nq(b)", "syntax"),
         (EPILOG, "p :- q(_X)", "syntax"),
@@ -67,7 +68,8 @@ fn lint_names_each_mistake_at_its_line() {
 #[test]
 fn a_damaged_copy_is_refused_for_its_cause() {
     let [hunter, tictactoe] = [HUNTER, TICTACTOE].map(|file| std::fs::read_to_string(repository().join(file)).unwrap());
-    let page = format!("Gamemaster\nDescription\nTake them all.\nRulesheet\n{hunter}Stylesheet\nfunction renderstate(s) {{}}");
+    let page =
+        format!("Gamemaster\nDescription\nTake them all.\nRulesheet\n{hunter}Stylesheet\nfunction renderstate(s) {{}}");
     let cases = [
         (hunter.replace('\n', " "), "rules-in-comment"),
         (tictactoe.replace('\n', " "), "rules-in-comment"),
@@ -107,6 +109,15 @@ fn queries_are_answered_in_the_initial_state() {
 }
 
 #[test]
+fn reordering_a_body_makes_no_recursion_endless() {
+    let counting = format!("{EPILOG} limit(5) up(5) up(N) :- limit(L) & less(N,L) & plus(N,1,M) & up(M)");
+    assert_eq!(answers(&counting, "up(0)"), json!(["up(0)"]));
+    let unwrapping = format!("{KIF} (p (f (f z))) (d z 1) (d (f z) 1) (<= (p ?x) (d ?x ?y) (p (f ?x)))");
+    assert_eq!(answers(&unwrapping, "(p z)"), json!(["(p z)"]));
+    assert_eq!(answers(&unwrapping, "(p y)"), json!([]));
+}
+
+#[test]
 fn endless_growth_meets_a_limit() {
     let start = "role(a) init(control(a)) init(n(z)) terminal :- false legal(go)\n";
     for growth in [
@@ -124,7 +135,8 @@ fn endless_growth_meets_a_limit() {
 #[test]
 fn a_cycle_is_shown_as_a_lasso() {
     let failure = run("check tests/cases/games/endless.hrf")["runs"][0]["checks"][0]["failure"].take();
-    let actions: Vec<_> = failure["trace"]["steps"].as_array().unwrap().iter().map(|step| step["action"].clone()).collect();
+    let actions: Vec<_> =
+        failure["trace"]["steps"].as_array().unwrap().iter().map(|step| step["action"].clone()).collect();
     assert_eq!((json!(actions), &failure["trace"]["loop"]), (json!(["init", "go(2)", "go(3)"]), &json!(1)));
 }
 
@@ -203,8 +215,15 @@ fn the_tree_search_finds_a_dominant_simultaneous_move() {
 fn a_person_plays_on_a_drawn_board() {
     let scratch = Scratch::new();
     scratch.write("typed", "mark 9 9\n(mark 1 1)\nundo\nmark 2 2\n1\n1\n1\n1\n");
-    let played = Finished::of(riscal().args(["game", "play", TICTACTOE, "--clock", "60"]).stdin(File::open(scratch.path("typed")).unwrap()));
-    for expected in ["`mark 9 9` is not legal", "x plays (mark 1 1)", "  1  o  ·  ·\n  2  ·  x  ·\n", "The game is over: x 0, o 100"] {
+    let played = Finished::of(
+        riscal().args(["game", "play", TICTACTOE, "--clock", "60"]).stdin(File::open(scratch.path("typed")).unwrap()),
+    );
+    for expected in [
+        "`mark 9 9` is not legal",
+        "x plays (mark 1 1)",
+        "  1  o  ·  ·\n  2  ·  x  ·\n",
+        "The game is over: x 0, o 100",
+    ] {
         assert!(played.stdout.contains(expected), "{expected} in {}", played.stdout);
     }
 }

@@ -102,15 +102,27 @@ impl Program {
     #[inline(always)]
     pub fn run<const WORDS: usize>(&self, slots: &mut [[u64; WORDS]]) {
         for gate in &self.gates {
-            let (mut left, right) = (slots[gate.left as usize], slots[gate.right as usize]);
-            let pairs = left.iter_mut().zip(right);
-            match gate.operation {
-                Operation::And => pairs.for_each(|(left, right)| *left &= right),
-                Operation::AndNot => pairs.for_each(|(left, right)| *left &= !right),
-                Operation::Nor => pairs.for_each(|(left, right)| *left = !(*left | right)),
-                Operation::Xor => pairs.for_each(|(left, right)| *left ^= right),
-            }
-            slots[gate.result as usize] = left;
+            let (left, right) = (&slots[gate.left as usize], &slots[gate.right as usize]);
+            slots[gate.result as usize] = match gate.operation {
+                Operation::And => combine(left, right, |left, right| left & right),
+                Operation::AndNot => combine(left, right, |left, right| left & !right),
+                Operation::Nor => combine(left, right, |left, right| !(left | right)),
+                Operation::Xor => combine(left, right, |left, right| left ^ right),
+            };
         }
     }
+}
+
+/// By index: an iterator over an array by value goes through the stack, which is several times as slow.
+#[inline(always)]
+fn combine<const WORDS: usize>(
+    left: &[u64; WORDS],
+    right: &[u64; WORDS],
+    operation: impl Fn(u64, u64) -> u64,
+) -> [u64; WORDS] {
+    let mut result = [0; WORDS];
+    for word in 0..WORDS {
+        result[word] = operation(left[word], right[word]);
+    }
+    result
 }

@@ -132,7 +132,10 @@ impl Connection {
             None => 0,
             Some(Ok(length @ ..=MAX_BODY_BYTES)) => length,
             Some(Ok(_)) => {
-                return Err(Response::error(Status::ContentTooLarge, format!("a body may have {MAX_BODY_BYTES} bytes")));
+                return Err(Response::error(
+                    Status::ContentTooLarge,
+                    format!("a body may have {MAX_BODY_BYTES} bytes"),
+                ));
             }
             Some(Err(_)) => return Err(Response::error(Status::BadRequest, "Content-Length is no number")),
         };

@@ -133,7 +133,7 @@ impl Slicer {
             }
             gates_since_poll += circuit.step.gate_count();
             for random in &mut slots[facts..next.start] {
-                for (bits, stream) in random.iter_mut().zip(streams) {
+                for (bits, stream) in random.iter_mut().zip(&streams) {
                     *bits = stream.word(position);
                 }
                 position += 1;

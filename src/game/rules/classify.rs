@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Gathering, Lifetime, Origin, Relation, Rule, Rules, Test, Variable};
+use super::{Builtin, Gathering, Lifetime, Origin, Pattern, Relation, Rule, Rules, Test, Variable};
+use crate::game::syntax::Dialect;
 use crate::game::term::Terms;
 
 pub(super) fn classify(rules: &mut Rules, terms: &Terms) {
@@ -14,6 +15,7 @@ pub(super) fn classify(rules: &mut Rules, terms: &Terms) {
     for (index, rule) in rules.rules.iter().enumerate() {
         rule.body.iter().filter_map(|literal| literal.test.relation()).for_each(|read| readers[read].push(index));
     }
+    let cycles = super::strata::relation_cycles(rules);
     // Lifetimes only shorten and purity is only lost, so each relation changes at most three times.
     let mut pending: Vec<usize> = (0..rules.rules.len()).collect();
     while let Some(index) = pending.pop() {
@@ -21,7 +23,8 @@ pub(super) fn classify(rules: &mut Rules, terms: &Terms) {
         let lifetimes =
             rule.body.iter().filter_map(|literal| literal.test.atom()).map(|atom| rules.lifetime(atom.origin));
         let lifetime = lifetimes.max().unwrap_or(Lifetime::Game);
-        let needs = needs(rules, rule);
+        let is_guarded = terms.dialect() == Dialect::Epilog && recurses_on_new_terms(rule, &cycles);
+        let needs = needs(rules, rule).filter(|_| !is_guarded);
         let relation = &mut rules.relations[rule.relation];
         let before = (relation.lifetime, relation.is_pure);
         relation.lifetime = relation.lifetime.max(lifetime);
@@ -47,6 +50,22 @@ fn index_facts(relation: &mut Relation, terms: &Terms) {
             relation.facts_by_argument.entry((position, argument)).or_default().push(fact);
         }
     }
+}
+
+/// Such a recursion may end only because of what its caller binds, or of a condition that is written before it.
+fn recurses_on_new_terms(rule: &Rule, cycles: &[usize]) -> bool {
+    let nests = |pattern: &Pattern| {
+        let mut deepest = 0;
+        pattern.visit_variables(0, &mut |_, depth| deepest = depth.max(deepest));
+        deepest > 1
+    };
+    let is_recursive = |test: &Test| test.relation().is_some_and(|read| cycles[read] == cycles[rule.relation]);
+    let builds = |test: &Test| match test {
+        Test::Builtin(builtin, _) => matches!(builtin, Builtin::Function(_) | Builtin::Same | Builtin::Member),
+        _ => is_recursive(test) && test.atom().is_some_and(|atom| nests(&atom.pattern)),
+    };
+    let tests = || rule.body.iter().map(|literal| &literal.test);
+    tests().any(is_recursive) && (nests(&rule.head) || tests().any(builds))
 }
 
 /// What each literal needs bound, if the rule is plain Datalog: it means the same whatever its caller binds.

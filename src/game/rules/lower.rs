@@ -227,7 +227,7 @@ impl Lowerer {
 
     pub fn named_relation(&mut self, signature: Signature) -> usize {
         *self.named.entry(signature).or_insert_with(|| {
-            self.relations.push(Relation { signature: Some(signature), ..Relation::default() });
+            self.relations.push(Relation::default());
             self.relations.len() - 1
         })
     }

@@ -82,8 +82,6 @@ pub enum Lifetime {
 
 #[derive(Default)]
 pub struct Relation {
-    /// `None` for a relation that the rulesheet cannot name.
-    pub signature: Option<Signature>,
     pub facts: Vec<Term>,
     /// The facts by the position and value of an argument.
     pub facts_by_argument: FxHashMap<(usize, Term), Vec<Term>>,

@@ -65,7 +65,7 @@ fn steps(rules: &Rules, rule: &Rule, at_entry: &[bool]) -> Vec<Step> {
     order.iter().enumerate().map(step).collect()
 }
 
-/// The author's order, except that tests come as soon as they can, and lookups before what they would multiply.
+/// At each point the cheapest literal that is ready; of equals, the one written first.
 fn order(rules: &Rules, rule: &Rule, variables: &[Vec<Variable>], at_entry: &[bool]) -> Vec<usize> {
     let mut remaining: Vec<usize> = (0..rule.body.len()).collect();
     let Some(needs) = &rule.needs else { return remaining };
@@ -88,12 +88,13 @@ enum Cost {
     /// It has one answer, or few.
     Determined,
     DerivedTest,
-    JoinedLookup,
-    Other,
+    /// Of its variables, this many in a thousand are unbound. The fewer, the fewer answers it is likely to have.
+    Search(usize),
 }
 
 fn cost(rules: &Rules, literal: &Literal, variables: &[Variable], bound: &[bool]) -> Cost {
-    let is_test = matches!(literal.test, Test::Lacks(_)) || variables.iter().all(|&variable| bound[variable]);
+    let unbound = variables.iter().filter(|&&variable| !bound[variable]).count();
+    let is_test = unbound == 0 || matches!(literal.test, Test::Lacks(_));
     let origin = literal.test.atom().map(|atom| atom.origin);
     let is_lookup = !matches!(origin, Some(Origin::Relation(relation)) if !rules.relations[relation].rules.is_empty());
     match origin {
@@ -101,7 +102,6 @@ fn cost(rules: &Rules, literal: &Literal, variables: &[Variable], bound: &[bool]
         _ if is_test && is_lookup => Cost::LookupTest,
         _ if is_test => Cost::DerivedTest,
         None | Some(Origin::Move) => Cost::Determined,
-        _ if is_lookup && variables.iter().any(|&variable| bound[variable]) => Cost::JoinedLookup,
-        _ => Cost::Other,
+        _ => Cost::Search(1000 * unbound / variables.len()),
     }
 }

@@ -6,13 +6,19 @@ use crate::game::syntax::Dialect;
 use crate::game::term::Terms;
 use crate::source::{Code, Diagnostic};
 
+/// For each relation, a number that it shares with just those that it depends on and that depend on it.
+pub(super) fn relation_cycles(rules: &Rules) -> Vec<usize> {
+    let read_by = |rule: &usize| rules.rules[*rule].body.iter().filter_map(|literal| literal.test.relation());
+    let edges = rules
+        .relations
+        .iter()
+        .map(|relation| relation.rules.iter().flat_map(read_by).map(|read| read as u32).collect());
+    component_numbers(&edges.collect::<Vec<_>>())
+}
+
 /// Refuses cycles through a negation or an aggregate, and in KIF those that build ever larger terms.
 pub(super) fn check(rules: &Rules, terms: &Terms) -> Vec<Diagnostic> {
-    let read_by = |rule: &usize| rules.rules[*rule].body.iter().filter_map(|literal| literal.test.relation());
-    let relation_edges: Vec<Vec<u32>> = (rules.relations.iter())
-        .map(|relation| relation.rules.iter().flat_map(read_by).map(|read| read as u32).collect())
-        .collect();
-    let relation_cycle = component_numbers(&relation_edges);
+    let relation_cycle = relation_cycles(rules);
     // Unifying is dear, and needless outside a cycle of relations.
     let targets = |rule: &Rule, literal: &Literal| -> Vec<u32> {
         let read = literal.test.relation().filter(|&read| relation_cycle[read] == relation_cycle[rule.relation]);

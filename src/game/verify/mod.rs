@@ -50,7 +50,9 @@ pub struct Picture {
 /// Searches all of `game`. There is a picture if it has at most `picture_limit` states, and the search found them all.
 pub fn verify(game: &Game, options: &Options, picture_limit: Option<usize>, control: &Control) -> Verification {
     let system = GameSystem::new(game, options.memory, control);
-    let options = Options { threads: if game.is_compiled() { options.threads } else { 1 }, ..options.clone() };
+    let threads = if game.is_compiled() { options.threads } else { 1 };
+    // What the expanders observe is part of the proof, so every state must be expanded here and now.
+    let options = Options { threads, stop_at_deadlock: false, checkpoint: None, peers: None, ..options.clone() };
     let mut verifier = Verifier { game, system: &system, options, control, result: Verification::default() };
     let outcome = verifier.run(picture_limit);
     let (mut result, observed) = (verifier.result, system.observed().clone());
