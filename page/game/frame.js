@@ -73,7 +73,11 @@
 
   /** @param {Term} pattern @param {Bindings} bindings @returns {Term} */
   const fill = (pattern, bindings) =>
-    Array.isArray(pattern) ? pattern.map((part) => fill(part, bindings)) : isVariable(pattern) ? (bindings[pattern] ?? pattern) : pattern;
+    Array.isArray(pattern)
+      ? pattern.map((part) => fill(part, bindings))
+      : isVariable(pattern)
+        ? (bindings[pattern] ?? pattern)
+        : pattern;
 
   /** @param {Term} query @param {Term[]} facts @param {Term[]} [rules] @returns {Bindings[]} */
   const solve = (query, facts, rules) => {
@@ -159,7 +163,11 @@
     draw();
   });
 
-  addEventListener("error", ({ target }) => target instanceof HTMLImageElement && tellPage({ failure: "an image is missing" }), true);
+  addEventListener(
+    "error",
+    ({ target }) => target instanceof HTMLImageElement && tellPage({ failure: "an image is missing" }),
+    true,
+  );
 
   addEventListener("load", () => {
     const report = () => {
