@@ -26,6 +26,7 @@ mod game;
 mod jit;
 mod library;
 mod lower;
+mod lsp;
 mod model;
 mod packing;
 mod report;

@@ -13,6 +13,7 @@ mod fmt;
 mod game;
 mod language;
 mod lint;
+mod lsp;
 mod manual;
 mod memory;
 mod progress;
@@ -61,6 +62,7 @@ enum Command {
     Eval(eval::Args),
     Fmt(fmt::Args),
     Game(game::Args),
+    Lsp(lsp::Args),
     Explain(explain::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
@@ -74,6 +76,7 @@ impl Command {
             Self::Eval(args) => eval::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),
             Self::Game(args) => game::run(args, console),
+            Self::Lsp(_) => lsp::run(),
             Self::Explain(args) => explain::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man(args) => manual::man(args, console),

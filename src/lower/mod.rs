@@ -24,6 +24,7 @@ use crate::source::{Code, Diagnostic, Severity, Source, Span, has_errors, neares
 use crate::syntax::ast::{self, NodeIds};
 use crate::syntax::{parse_expression, parse_file};
 use crate::typing::{DefinitionId, Typing};
+pub use constants::settable;
 use lowerer::{Global, Globals, Lowerer};
 
 /// Declarations without a syntax or type error, and the expressions typed beside them.

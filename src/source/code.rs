@@ -28,6 +28,7 @@ codes! {
     // Syntax
     Syntax = "syntax",
     TooLarge = "too-large",
+    FactorialOrNotEqual = "factorial-or-not-equal",
     LookAlike = "look-alike",
     LostLineBreaks = "lost-line-breaks",
     SurprisingGrouping = "surprising-grouping",

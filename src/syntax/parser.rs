@@ -22,6 +22,13 @@ pub enum Root {
     Expression(Expr),
 }
 
+struct Attempt {
+    root: Option<Root>,
+    diagnostics: Vec<Diagnostic>,
+    failures: Vec<Failure>,
+    too_deep: Option<Span>,
+}
+
 pub struct Parser<'a> {
     source: &'a Source,
     piece: Span,
@@ -103,6 +110,23 @@ impl<'a> Parser<'a> {
         let start = part.first().map_or(self.piece.start, |first| first.span.start);
         tokens.insert(0, Token { kind: entry, span: Span { start, end: start } });
 
+        let Attempt { mut root, mut diagnostics, failures, too_deep } = self.attempt(&tokens);
+        if next.is_none() && failures.first().is_some_and(|first| first.at == tokens.len()) {
+            self.ended_early |= !crate::source::has_errors(&self.diagnostics);
+        }
+        Context { source: self.source, tokens: &tokens, next }.describe(&failures, &mut diagnostics);
+        self.diagnostics.append(&mut diagnostics);
+        self.diagnostics.extend(too_deep.map(errors::too_deep));
+        // A declaration that is still being typed often lacks only its `;`, and an editor wants its tree.
+        if root.is_none() && too_deep.is_none() && failures.last().is_some_and(|last| last.at == tokens.len()) {
+            let end = tokens[tokens.len() - 1].span.end;
+            tokens.push(Token { kind: Kind::Semicolon, span: Span { start: end, end } });
+            root = self.attempt(&tokens).root;
+        }
+        root
+    }
+
+    fn attempt(&mut self, tokens: &[Token]) -> Attempt {
         let patience = Cell::new(PATIENCE);
         let mut read = 0;
         let feed = tokens.iter().map_while(|&token| {
@@ -110,24 +134,18 @@ impl<'a> Parser<'a> {
             read += 1;
             Some((read - 1, token, read))
         });
-        let mut builder = Builder::new(self.source, &tokens, self.ids, &patience);
+        let mut builder = Builder::new(self.source, tokens, self.ids, &patience);
         let result = grammar::RootParser::new().parse(&mut builder, feed.fuse());
-        let Builder { mut diagnostics, mut failures, mut too_deep, .. } = builder;
-        let root = result
-            .map_err(|error| failures.push(Failure::new(Recovery { error, dropped_tokens: Vec::new() }, &tokens)));
+        let Builder { diagnostics, mut failures, mut too_deep, .. } = builder;
+        let root =
+            result.map_err(|error| failures.push(Failure::new(Recovery { error, dropped_tokens: Vec::new() }, tokens)));
         if read < tokens.len() || too_deep.is_some() {
             // The text was cut short on purpose, which is no error of its own.
             failures.retain(|failure| failure.at < read);
             too_deep = too_deep.or(failures.is_empty().then(|| tokens[read - 1].span));
         }
 
-        if next.is_none() && failures.first().is_some_and(|first| first.at == tokens.len()) {
-            self.ended_early |= !crate::source::has_errors(&self.diagnostics);
-        }
-        Context { source: self.source, tokens: &tokens, next }.describe(&failures, &mut diagnostics);
-        self.diagnostics.append(&mut diagnostics);
-        self.diagnostics.extend(too_deep.map(errors::too_deep));
-        root.ok().filter(|_| too_deep.is_none())
+        Attempt { root: root.ok().filter(|_| too_deep.is_none()), diagnostics, failures, too_deep }
     }
 
     fn unreadable(&mut self, part: &[Token]) -> Declaration {

@@ -200,6 +200,20 @@ impl Kind {
     }
 }
 
+/// The words that start a type.
+pub const TYPE_WORDS: &[&str] = &["Array", "Bool", "Int", "Map", "Nat", "Record", "Set", "Tuple", "Unit"];
+
+/// The other words of the language, reserved or not.
+#[rustfmt::skip]
+pub const WORDS: &[&str] = &[
+    "action", "and", "assert", "axiom", "check", "choose", "chooseSet", "component", "decreases", "distributed", "do",
+    "else", "ensures", "enumtype", "exists", "fairness", "false", "for", "forall", "forSet", "fun", "if", "in", "init",
+    "intersect", "Intersect", "invariant", "isin", "let", "letpar", "ltl", "match", "max", "min", "modular", "multiple",
+    "notin", "pred", "print", "printtrace", "proc", "product", "rectype", "requires", "result", "return", "send",
+    "shared", "strong", "strong_all", "strong_some", "subseteq", "sum", "system", "then", "theorem", "this", "times",
+    "true", "type", "union", "Union", "val", "value", "var", "weak", "weak_all", "weak_some", "while", "with",
+];
+
 pub const CLOSING_QUOTES: [char; 3] = ['"', '”', '“'];
 
 /// Runs to the closing quote, or else to the end of the line. Only a curly quote is closed by a curly one.

@@ -28,7 +28,9 @@ impl Checker<'_> {
             ExprKind::Parenthesized(inner) | ExprKind::PrintTrace(inner) => self.expr(inner),
             ExprKind::Call { name, arguments } => self.call(name, arguments),
             ExprKind::Unary { operator, operand } => self.unary(*operator, operand),
-            ExprKind::Binary { operator, left, right, .. } => self.binary(*operator, left, right),
+            ExprKind::Binary { operator, operator_span, left, right } => {
+                self.binary(*operator, *operator_span, left, right)
+            }
             ExprKind::Product(factors) => {
                 let parts = factors.iter().map(|factor| self.element_of(factor)).collect();
                 let tuple = self.make(Kind::Tuple(parts), span);
@@ -167,7 +169,7 @@ impl Checker<'_> {
         }
     }
 
-    fn binary(&mut self, operator: BinaryOperator, left: &Expr, right: &Expr) -> Ty {
+    fn binary(&mut self, operator: BinaryOperator, written: Span, left: &Expr, right: &Expr) -> Ty {
         use BinaryOperator::*;
         match operator {
             Power | Multiply | RangeProduct | Divide | Remainder | Subtract | Add | RangeSum | Range => {
@@ -186,7 +188,10 @@ impl Checker<'_> {
                 Ty::BOOL
             }
             Equal | NotEqual => {
-                self.alike([left, right]);
+                let compared = self.alike([left, right]);
+                if *self.kind(compared) == Kind::Int && left.span.end == written.start {
+                    self.warn_of_factorial(written);
+                }
                 Ty::BOOL
             }
             In | NotIn => {
@@ -204,6 +209,14 @@ impl Checker<'_> {
                     _ => Ty::UNKNOWN,
                 }
             }
+        }
+    }
+
+    fn warn_of_factorial(&mut self, operator: Span) {
+        if self.source.text(operator) == "!=" {
+            let message = "`!=` is read as \"not equal\", where RISCAL reads a factorial and then `=`";
+            let diagnostic = Diagnostic::warning(Code::FactorialOrNotEqual, message).label(operator, "not equal");
+            self.report(diagnostic.help("write `n ≠ 6`, or `n! = 6` for the factorial").fix(operator, " ≠ "));
         }
     }
 

@@ -43,7 +43,7 @@ fn run_all(directory: &str) {
     assert!(failures.is_empty(), "{}\n{} of {} runs fail", failures.join("\n"), failures.len(), runs.len());
 }
 
-fn files(path: &Path) -> Vec<PathBuf> {
+pub fn files(path: &Path) -> Vec<PathBuf> {
     if path.is_file() {
         let is_case = path.extension().is_none_or(|extension| extension != "expect" && extension != "md");
         return Vec::from_iter(is_case.then(|| path.to_owned()));

@@ -4,6 +4,8 @@ use std::fs::File;
 
 use serde_json::json;
 
+use crate::generated::seeds;
+use crate::generator::specification;
 use crate::support::{Finished, Scratch};
 
 const UNTIDY: &str = "val N : Nat;  pred p(x:Nat[N])<=>x<=N;";
@@ -41,4 +43,22 @@ fn what_cannot_be_formatted_is_left_alone_and_stops_no_other_file() {
     }
     others.iter().for_each(|(name, text)| assert_eq!(scratch.read(name), *text));
     assert_eq!(scratch.read("spec.txt"), TIDY);
+}
+
+/// `fmt` itself refuses to write a text that has another tree.
+#[test]
+fn generated_specifications_keep_their_comments_and_settle_at_once() {
+    let scratch = Scratch::new();
+    let names: Vec<String> = seeds().map(|seed| format!("{seed}.txt")).collect();
+    let commented = |seed| specification(seed).replace(", ", ", /* a */ ").replace(" else ", " // b\n else ");
+    seeds().zip(&names).for_each(|(seed, name)| scratch.write(name, commented(seed)));
+    let comments = |name: &String| ["/* a */", "// b\n"].map(|comment| scratch.read(name).matches(comment).count());
+    let before: Vec<_> = names.iter().map(comments).collect();
+    for spelling in [&[][..], &["--ascii"], &["--unicode"]] {
+        for command in [&["fmt"][..], &["fmt", "--check"]] {
+            let finished = scratch.run(command.iter().chain(spelling).copied().chain(names.iter().map(String::as_str)));
+            assert_eq!(finished.exit, 0, "{command:?} {spelling:?}: {finished:?}");
+        }
+        assert_eq!(names.iter().map(comments).collect::<Vec<_>>(), before);
+    }
 }

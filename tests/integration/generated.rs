@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::generator::specification;
 use crate::support::Scratch;
 
-fn seeds() -> Range<u64> {
+pub fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("SEEDS") else { return 0..40 };
     let (from, to) = range.split_once("..").expect("SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()

@@ -3,6 +3,8 @@
 mod cases;
 mod command_line;
 mod fmt;
+mod lsp;
+mod mutations;
 mod generated;
 mod generator;
 mod large;

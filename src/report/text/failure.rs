@@ -8,7 +8,7 @@ use crate::check::{Check, Failure};
 use crate::report::explanation::{self, Detail};
 use crate::report::values::Notation;
 use crate::report::words::with_constants;
-use crate::source::Source;
+use crate::source::{Label, Source};
 
 const CAPTION_WIDTH: usize = 10;
 
@@ -35,6 +35,18 @@ pub fn failed_check(
         format!("\n  {caption}\n{}", trace(check, way, style))
     });
     cause(source, &title, failure, style) + &way.unwrap_or_default() + &advice(source, failure, style)
+}
+
+/// For an editor, which marks the places itself: those places, and the text that goes with the first.
+pub fn failure_without_source(source: &Source, check: &Check, failure: &Failure) -> (Vec<Label>, String) {
+    let (style, notation) = (Style::PLAIN, Notation::new(false));
+    let labels = explanation::labels(source, &failure.fault, notation);
+    let witnesses = failure.fault.because.as_ref().filter(|because| !because.witnesses.is_empty());
+    let lines = witnesses.map(|_| format!("  {}\n", labels[0].message)).into_iter();
+    let lines = lines.chain([captioned(explanation::details(source, failure, notation), style)]);
+    let lines = lines.chain(failure.trace.iter().map(|way| trace(check, way, style)));
+    let text = lines.chain(failure.hints.iter().map(|hint| format!("help: {hint}\n"))).collect();
+    (labels, text)
 }
 
 fn cause(source: &Source, title: &str, failure: &Failure, style: Style) -> String {

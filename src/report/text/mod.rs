@@ -13,7 +13,7 @@ mod trace;
 
 pub use check::{output, status_label};
 pub use diagnostic::diagnostics;
-pub use failure::{failed_check, failure};
+pub use failure::{failed_check, failure, failure_without_source};
 pub use files::FileTable;
 pub use layout::Table;
 pub use position::{numbered, position};

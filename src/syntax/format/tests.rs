@@ -19,7 +19,7 @@ fn tree_and_comments(text: &str) -> (String, Vec<String>) {
 }
 
 #[track_caller]
-pub fn assert_properties(text: &str, spelling: Spelling) {
+fn assert_properties(text: &str, spelling: Spelling) {
     let once = formatted(text, spelling);
     assert_eq!(formatted(&once, spelling), once, "not idempotent on\n{text}");
     assert!(tree_and_comments(&once) == tree_and_comments(text), "{text}\nbecame\n{once}");

@@ -1,0 +1,104 @@
+//! All that is known of one text without running it. A rulesheet has only diagnostics.
+
+use std::cell::OnceCell;
+
+use crate::game;
+use crate::source::{Code, Diagnostic, MAX_FILE_BYTES, Source, Span};
+use crate::syntax::ast::{Declaration, DeclarationKind, File, Name, NodeIds};
+use crate::syntax::token::{Kind, Token};
+use crate::syntax::{parse_file, tokens};
+use crate::typing::{DefinitionId, Typing};
+
+#[derive(Default)]
+pub struct Analysis {
+    pub is_specification: bool,
+    pub file: File,
+    pub typing: Typing,
+    pub diagnostics: Vec<Diagnostic>,
+    /// An edit needs neither of these, so they wait for a request.
+    references: OnceCell<Vec<(Span, DefinitionId)>>,
+    tokens: OnceCell<Vec<Token>>,
+}
+
+impl Analysis {
+    pub fn new(source: &Source) -> Self {
+        let text = source.text(source.file().span);
+        if text.len() > MAX_FILE_BYTES {
+            let message = format!("this file is larger than {} MiB, the most that is read", MAX_FILE_BYTES >> 20);
+            return Self { diagnostics: vec![Diagnostic::error(Code::TooLarge, message)], ..Self::default() };
+        }
+        if let Some(dialect) = game::detect(text) {
+            return Self { diagnostics: game::load(source, dialect).1, ..Self::default() };
+        }
+        let parsed = parse_file(source, source.file().span, &mut NodeIds::default());
+        let (mut typing, mut diagnostics) = (Typing::default(), parsed.diagnostics);
+        diagnostics.extend(typing.declare(source, &parsed.tree));
+        Self { is_specification: true, file: parsed.tree, typing, diagnostics, ..Self::default() }
+    }
+
+    pub fn has_syntax_error(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Syntax)
+    }
+
+    /// In the order of the text.
+    pub fn references(&self) -> &[(Span, DefinitionId)] {
+        self.references.get_or_init(|| {
+            let mut references = self.typing.references().to_vec();
+            references.sort_unstable();
+            references.dedup_by_key(|(span, _)| *span);
+            references
+        })
+    }
+
+    /// The name that holds `offset`, or ends there.
+    pub fn reference_at(&self, offset: u32) -> Option<(Span, DefinitionId)> {
+        let references = self.references();
+        let next = references.get(references.partition_point(|(span, _)| span.end < offset));
+        next.copied().filter(|(span, _)| span.start <= offset)
+    }
+
+    pub fn references_to(&self, id: DefinitionId) -> impl Iterator<Item = Span> {
+        self.references().iter().filter(move |(_, other)| *other == id).map(|&(span, _)| span)
+    }
+
+    /// With comments.
+    pub fn tokens(&self, source: &Source) -> &[Token] {
+        self.tokens.get_or_init(|| {
+            let mut tokens = if self.is_specification { tokens(source, source.file().span) } else { Vec::new() };
+            tokens.retain(|token| token.kind != Kind::End);
+            tokens
+        })
+    }
+
+    /// The last one that starts before `offset`.
+    pub fn declaration_at(&self, offset: u32) -> Option<&Declaration> {
+        let declarations = &self.file.declarations;
+        declarations[..declarations.partition_point(|declaration| declaration.span.start < offset)].last()
+    }
+
+    /// The tokens of the declaration at hand that start before `offset`, without comments.
+    pub fn code_before(&self, source: &Source, offset: u32) -> Vec<Token> {
+        let start = self.declaration_at(offset).map_or(0, |declaration| declaration.span.start);
+        let wanted = |token: &Token| token.kind != Kind::Comment && (start..offset).contains(&token.span.start);
+        self.tokens(source).iter().copied().filter(wanted).collect()
+    }
+
+    /// The definition of a name that the tree declares.
+    pub fn definition_of(&self, name: &Name) -> Option<DefinitionId> {
+        self.typing.meaning(name.id)
+    }
+}
+
+/// The top-level names that a declaration brings.
+pub fn declared_names(declaration: &Declaration) -> Vec<&Name> {
+    match &declaration.kind {
+        DeclarationKind::Constant { name }
+        | DeclarationKind::Value { name, .. }
+        | DeclarationKind::Formula { name, .. }
+        | DeclarationKind::Type { name, .. } => vec![name],
+        DeclarationKind::Terms { types, .. } => types.iter().map(|ty| &ty.name).collect(),
+        DeclarationKind::Operation(operation) => vec![&operation.name],
+        DeclarationKind::System(system) => vec![&system.name],
+        DeclarationKind::Error { name } => name.iter().collect(),
+    }
+}

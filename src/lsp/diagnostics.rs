@@ -1,0 +1,75 @@
+//! Diagnostics as the protocol has them, and their fixes as code actions.
+
+use gen_lsp_types as lsp;
+
+use super::document::Document;
+use crate::source::{Diagnostic, Label, Severity, Span};
+
+/// An editor cannot show more than this usefully.
+const MOST_PUBLISHED: usize = 1000;
+
+pub fn published(document: &Document) -> Vec<lsp::Diagnostic> {
+    let own = all(document).take(MOST_PUBLISHED).map(|diagnostic| convert(document, diagnostic));
+    own.chain(document.findings.verdicts.iter().flat_map(|verdict| &verdict.diagnostics).cloned()).collect()
+}
+
+fn all(document: &Document) -> impl Iterator<Item = &Diagnostic> {
+    document.analysis().diagnostics.iter().chain(&document.findings.diagnostics)
+}
+
+fn convert(document: &Document, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+    let help = diagnostic.help.iter().map(|help| format!("\nhelp: {help}"));
+    let message = std::iter::once(diagnostic.message.clone()).chain(help).collect();
+    build(document, diagnostic.severity, diagnostic.code.name(), message, &diagnostic.labels)
+}
+
+/// The first label gives the place, and the others are related to it.
+pub fn build(
+    document: &Document,
+    severity: Severity,
+    code: &str,
+    message: String,
+    labels: &[Label],
+) -> lsp::Diagnostic {
+    let mut labels = labels.iter().filter(|label| document.source.file().span.contains(label.span));
+    let range = document.range(labels.next().map(|label| label.span).unwrap_or_default());
+    let related =
+        |label: &Label| lsp::DiagnosticRelatedInformation::new(document.location(label.span), label.message.clone());
+    let related: Vec<_> = labels.map(related).collect();
+    lsp::Diagnostic {
+        range,
+        severity: Some(match severity {
+            Severity::Error => lsp::DiagnosticSeverity::Error,
+            Severity::Warning => lsp::DiagnosticSeverity::Warning,
+            Severity::Note => lsp::DiagnosticSeverity::Information,
+        }),
+        code: Some(lsp::Code::String(code.to_owned())),
+        source: Some("riscal-rs".to_owned()),
+        message: lsp::Message::String(message),
+        related_information: (!related.is_empty()).then_some(related),
+        ..lsp::Diagnostic::default()
+    }
+}
+
+pub fn quick_fixes(document: &Document, range: lsp::Range) -> Vec<lsp::CodeAction> {
+    let wanted = document.span(range);
+    let touches = |span: Span| span.start <= wanted.end && wanted.start <= span.end;
+    let action = |diagnostic: &Diagnostic| {
+        let fix = diagnostic.fix.as_ref().filter(|fix| touches(fix.span) || diagnostic.span().is_some_and(touches))?;
+        let shown = fix.replacement.trim();
+        let title = match (fix.span.range().is_empty(), shown) {
+            (true, _) => format!("Insert `{shown}`"),
+            (false, "") if fix.replacement.is_empty() => "Remove it".to_owned(),
+            (false, "") => "Change to a blank".to_owned(),
+            (false, _) => format!("Change to `{shown}`"),
+        };
+        Some(lsp::CodeAction {
+            title,
+            kind: Some(lsp::CodeActionKind::QuickFix),
+            diagnostics: Some(vec![convert(document, diagnostic)]),
+            edit: Some(document.workspace_edit(vec![document.replacement(fix.span, &fix.replacement)])),
+            ..lsp::CodeAction::default()
+        })
+    };
+    all(document).filter_map(action).collect()
+}

@@ -1,0 +1,110 @@
+//! Definition, references and rename.
+
+use gen_lsp_types::{DocumentHighlight, Location, Range, WorkspaceEdit};
+
+use super::analysis::{Analysis, declared_names};
+use super::completion::locals;
+use super::document::Document;
+use crate::source::{Diagnostic, Severity, Source, Span};
+use crate::syntax::token::Kind;
+use crate::typing::{DefinitionId, DefinitionKind};
+
+pub fn definition(document: &Document, offset: u32) -> Option<Location> {
+    Some(document.location(document.analysis().typing.definition(name_at(document, offset)?.1).span))
+}
+
+/// The name at `offset` and what it stands for; in text with a syntax error, what it most likely stands for.
+pub fn name_at(document: &Document, offset: u32) -> Option<(Span, DefinitionId)> {
+    let (analysis, source) = (document.analysis(), &document.source);
+    analysis.reference_at(offset).or_else(|| {
+        let mut code = analysis.has_syntax_error().then(|| analysis.code_before(source, offset + 1))?;
+        code.pop_if(|last| last.kind != Kind::Name && last.span.start == offset);
+        let name = code.last().filter(|last| last.kind == Kind::Name && offset <= last.span.end)?.span;
+        let global = analysis.file.declarations.iter().flat_map(declared_names).map(|global| global.span);
+        let mut visible = locals(&code).into_iter().chain(global.filter(|global| global.start < offset));
+        let declared = visible.find(|&other| source.text(other) == source.text(name))?;
+        Some((name, analysis.reference_at(declared.end)?.1))
+    })
+}
+
+pub fn references(document: &Document, offset: u32, with_declaration: bool) -> Option<Vec<Location>> {
+    let analysis = document.analysis();
+    let (_, id) = analysis.reference_at(offset)?;
+    let declaration = analysis.typing.definition(id).span;
+    let spans = analysis.references_to(id).filter(|&span| with_declaration || span != declaration);
+    Some(spans.map(|span| document.location(span)).collect())
+}
+
+pub fn highlights(document: &Document, offset: u32) -> Option<Vec<DocumentHighlight>> {
+    let places = references(document, offset, true)?;
+    Some(places.into_iter().map(|place| DocumentHighlight { range: place.range, kind: None }).collect())
+}
+
+fn renameable(analysis: &Analysis, offset: u32) -> Option<(Span, DefinitionId)> {
+    analysis.reference_at(offset).filter(|&(_, id)| analysis.typing.definition(id).kind != DefinitionKind::Implicit)
+}
+
+pub fn prepare_rename(document: &Document, offset: u32) -> Option<Range> {
+    renameable(document.analysis(), offset).map(|(span, _)| document.range(span))
+}
+
+/// Refuses a new name after which any name would stand for something else.
+pub fn rename(document: &Document, offset: u32, name: &str) -> Result<WorkspaceEdit, String> {
+    let analysis = document.analysis();
+    let (_, id) = renameable(analysis, offset).ok_or("There is no name here that can be renamed.")?;
+    let alone = Source::new("", name);
+    let tokens = crate::syntax::tokens(&alone, alone.file().span);
+    if !matches!(tokens[..], [token] if token.kind == Kind::Name && token.span == alone.file().span) {
+        return Err(format!("`{name}` is reserved, or is not a letter followed by letters, digits and `_`."));
+    }
+    let definition = analysis.typing.definition(id);
+    if is_in_unread_text(document, &definition.name) {
+        return Err(format!("`{}` occurs in text with a syntax error; mend that first.", definition.name));
+    }
+    let mut spans: Vec<Span> = analysis.references_to(id).collect();
+    if definition.kind == DefinitionKind::Constant {
+        spans.extend(in_check_comments(document, &definition.name));
+        spans.sort_unstable();
+    }
+
+    let renamed = Analysis::new(&Source::new("", &replaced(document.text(), &spans, name)));
+    let is_error = |diagnostic: &&Diagnostic| diagnostic.severity == Severity::Error;
+    let errors = |analysis: &Analysis| analysis.diagnostics.iter().filter(is_error).count();
+    let meanings = |analysis: &Analysis| analysis.references().iter().map(|&(_, id)| id).collect::<Vec<_>>();
+    if errors(&renamed) > errors(analysis) || meanings(&renamed) != meanings(analysis) {
+        return Err(format!("`{name}` would clash with another name."));
+    }
+    Ok(document.workspace_edit(spans.into_iter().map(|span| document.replacement(span, name)).collect()))
+}
+
+fn replaced(text: &str, spans: &[Span], name: &str) -> String {
+    let starts = std::iter::once(0).chain(spans.iter().map(|span| span.end as usize));
+    let ends = spans.iter().map(|span| span.start as usize).chain([text.len()]);
+    starts.zip(ends).map(|(start, end)| &text[start..end]).collect::<Vec<_>>().join(name)
+}
+
+/// Whether a file with a syntax error has this name in a place that was not resolved.
+fn is_in_unread_text(document: &Document, name: &str) -> bool {
+    let analysis = document.analysis();
+    analysis.has_syntax_error()
+        && analysis
+            .tokens(&document.source)
+            .iter()
+            .any(|token| document.source.text(token.span) == name && analysis.reference_at(token.span.end).is_none())
+}
+
+/// The places of a constant's name in `// check: -D L=15`.
+fn in_check_comments(document: &Document, name: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for token in document.analysis().tokens(&document.source) {
+        let text = document.source.text(token.span);
+        if token.kind == Kind::Comment && text[2..].trim_start().starts_with("check:") {
+            let is_set = |&(at, _): &(usize, &str)| {
+                text[..at].trim_end().ends_with("-D") && text[at + name.len()..].trim_start().starts_with('=')
+            };
+            let starts = text.match_indices(name).filter(is_set).map(|(at, _)| token.span.start as usize + at);
+            spans.extend(starts.map(|start| Span::new(start, start + name.len())));
+        }
+    }
+    spans
+}
