@@ -115,7 +115,7 @@ pageTest("sweep", "specs/frogs.txt -D L=15..24 ToadsAndFrogsPuzzle", async (page
   assert.match((await texts(page, ".checks"))[0] ?? "", /366 states/);
 });
 
-pageTest("hunter", "tests/fixtures/hunter.kif --max-states 1000", async (page) => {
+pageTest("hunter", "specs/hunter.hrf --max-states 1000", async (page) => {
   assert.equal((await texts(page, ".grid .cell")).length, 15);
   await press(page, "ArrowRight", "ArrowRight");
   assert.deepEqual((await texts(page, ".grid .changed")).sort(), ["", "knight"]);

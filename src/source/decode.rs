@@ -63,7 +63,16 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Source, Box<Undecodable>> {
             refuse(&String::from_utf8_lossy(bytes), not_utf8(name, at, bytes[at]))
         })?,
     };
-    Ok(Source::new(name, text.trim_start_matches('\u{FEFF}')))
+    let text = text.trim_start_matches('\u{FEFF}');
+    match colour_code(text) {
+        Some(at) => Err(refuse(text, copied_from_a_terminal(name, at))),
+        None => Ok(Source::new(name, text)),
+    }
+}
+
+/// An escape sequence that starts a line. One further in may be part of a string or a comment.
+fn colour_code(text: &str) -> Option<usize> {
+    text.match_indices("\x1b[").map(|(at, _)| at).find(|&at| at == 0 || text[..at].ends_with(['\n', '\r']))
 }
 
 /// Without a mark, UTF-16 shows in the zero half of each ASCII character.
@@ -108,6 +117,12 @@ fn zero_byte(name: &str, at: usize) -> Diagnostic {
     Diagnostic::error(Code::NotText, format!("`{name}` has a zero byte, which plain text never has"))
         .label(Span::new(at, at + 1), "the first one")
         .help("delete it; the file may have been damaged, or joined from parts in different encodings")
+}
+
+fn copied_from_a_terminal(name: &str, at: usize) -> Diagnostic {
+    Diagnostic::error(Code::NotText, format!("`{name}` has a terminal's colour codes in it"))
+        .label(Span::new(at, at + 2), "one starts here")
+        .help("it was saved from a program that colours its output; save it again without colour")
 }
 
 fn broken_wide_text(name: &str, wide: Wide) -> Diagnostic {

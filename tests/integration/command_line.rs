@@ -48,7 +48,8 @@ fn every_way_of_saving_a_file_gives_the_same_failure() {
 
 #[test]
 fn what_is_not_text_is_named() {
-    let cases: [(&[u8], &str, &str); 5] = [
+    let cases: [(&[u8], &str, &str); 6] = [
+        (b"\x1b[32mval a = 1;\x1b[0m\n", "not-text", "colour codes"),
         (b"val a = 1;\0\n", "not-text", "zero byte"),
         (b"val a = 1;\n// Gr\xF6\xDFe\n", "encoding", "Windows-1252"),
         (b"\xFF\xFEv\0a\0l", "encoding", "UTF-16"),

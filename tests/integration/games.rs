@@ -137,7 +137,7 @@ fn a_cycle_is_shown_as_a_lasso() {
     let failure = run("check tests/cases/games/endless.hrf")["runs"][0]["checks"][0]["failure"].take();
     let actions: Vec<_> =
         failure["trace"]["steps"].as_array().unwrap().iter().map(|step| step["action"].clone()).collect();
-    assert_eq!((json!(actions), &failure["trace"]["loop"]), (json!(["init", "go(2)", "go(3)"]), &json!(1)));
+    assert_eq!((json!(actions), &failure["trace"]["loop"]), (json!(["init", "go(2)", "go(3)", "go(2)"]), &json!(1)));
 }
 
 #[test]
