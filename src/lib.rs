@@ -28,6 +28,7 @@ mod library;
 mod lower;
 mod lsp;
 mod model;
+mod prove;
 mod packing;
 mod report;
 mod search;

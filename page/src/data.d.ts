@@ -37,6 +37,8 @@ interface Run {
   reason: string | null;
   /** Says that coverage has nothing to mark. */
   coverage: string | null;
+  /** What its proofs are good for. */
+  scope: string | null;
   neverRan: Mark[] | null;
   checks: Check[];
 }
@@ -54,9 +56,19 @@ interface Check {
   size?: { count: number; unit: string };
   statesByDepth?: number[];
   actions?: [name: string, transitions: number][];
+  conditions?: Condition[];
   failure?: Failure;
   graph?: Graph;
   traces: Trace[];
+}
+
+interface Condition {
+  name: string;
+  status: Status;
+  lines: string;
+  reason: string | null;
+  methods: string;
+  formulas: string[];
 }
 
 interface Failure {

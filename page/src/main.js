@@ -54,6 +54,7 @@ function render() {
     data.diagnostics.length > 0 && diagnosticsCard(),
     check?.failure && failureCard(check, check.failure),
     ...(stepper?.elements ?? [check?.graph && card("State graph", graphView(check.graph, [], () => {}).element)]),
+    check?.conditions && conditionsCard(check.name, check.conditions, run.scope),
     check && figures(check),
     check?.output.length > 0 && outputCard(check),
     data.source !== "" && sourceCard(run, check),
@@ -135,6 +136,28 @@ function checksCard(run) {
   const note =
     skipped.length > 0 && html("p", { class: "faint" }, prose(`No \`ensures\`, so not checked: ${skipped.join(", ")}`));
   return card(title, html("table", { class: "checks" }, rows), note);
+}
+
+/**
+ * @param {string} subject
+ * @param {Condition[]} conditions
+ * @param {string | null} scope
+ */
+function conditionsCard(subject, conditions, scope) {
+  const rows = conditions.map(({ name, status, lines, reason, methods, formulas }) => {
+    const why = reason && html("div", { class: "faint" }, prose(reason));
+    const shown = formulas.map((formula) => html("pre", { tabindex: 0 }, formula));
+    return html(
+      "tr",
+      {},
+      html("td", {}, badge(status)),
+      html("td", { class: "faint" }, lines),
+      html("td", {}, prose(name), why, shown),
+      html("td", { class: "faint" }, methods),
+    );
+  });
+  const note = html("p", { class: "faint" }, scope);
+  return card(`Conditions of ${subject}`, html("table", { class: "conditions" }, rows), note);
 }
 
 function diagnosticsCard() {

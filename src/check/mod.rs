@@ -12,6 +12,7 @@ mod literal;
 mod notes;
 mod operation;
 mod outcome;
+pub mod prove;
 mod request;
 mod saving;
 mod selection;

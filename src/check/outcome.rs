@@ -75,6 +75,8 @@ pub struct Check {
     pub board: Option<Board>,
     /// Where a graph was asked for and a game has no counterexample: one play of it, to look at.
     pub example: Option<Trace>,
+    /// Of `prove` only.
+    pub proof: Option<super::prove::Proof>,
     pub stats: Stats,
 }
 
@@ -129,6 +131,8 @@ pub struct Failure {
     /// The action that failed, with its arguments. The trace ends in the state that it started from.
     pub action: Option<(String, Named)>,
     pub trace: Option<Trace>,
+    /// Where a proof fails from values that may never occur: those values, or none if the trace starts with them.
+    pub assumed: Option<Named>,
     /// Advice, a sentence each.
     pub hints: Vec<String>,
 }
@@ -249,6 +253,7 @@ impl Check {
             value_names: Vec::new(),
             board: None,
             example: None,
+            proof: None,
             stats: Stats::default(),
         }
     }
@@ -271,7 +276,7 @@ impl Verdict {
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        Self { fault, inputs: None, reproduce: None, action: None, trace: None, hints: Vec::new() }
+        Self { fault, inputs: None, reproduce: None, action: None, trace: None, assumed: None, hints: Vec::new() }
     }
 }
 

@@ -22,6 +22,7 @@ pub struct Request {
     /// `None` is all cores.
     pub threads: Option<usize>,
     pub max_states: Option<u64>,
+    pub max_depth: Option<u64>,
     /// For each check.
     pub timeout: Option<Duration>,
     /// In bytes.
@@ -47,6 +48,7 @@ impl Request {
         search::Options {
             threads,
             max_states: self.max_states,
+            max_depth: self.max_depth,
             memory: self.memory,
             stop_at_deadlock,
             disk: self.disk.clone(),

@@ -17,6 +17,7 @@ mod lsp;
 mod manual;
 mod memory;
 mod progress;
+mod prove;
 
 use std::process::ExitCode;
 
@@ -60,6 +61,7 @@ enum Command {
     Check(Box<check::Args>),
     Lint(lint::Args),
     Eval(eval::Args),
+    Prove(prove::Args),
     Fmt(fmt::Args),
     Game(game::Args),
     Lsp(lsp::Args),
@@ -74,6 +76,7 @@ impl Command {
             Self::Check(args) => check::run(args, console),
             Self::Lint(args) => lint::run(args, console),
             Self::Eval(args) => eval::run(args, console),
+            Self::Prove(args) => prove::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),
             Self::Game(args) => game::run(args, console),
             Self::Lsp(_) => lsp::run(),

@@ -1,6 +1,6 @@
 //! The kinds of failure that reports name.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FailureKind {
     Invariant,
     Theorem,

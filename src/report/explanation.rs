@@ -21,6 +21,7 @@ pub fn headline(failure: &Failure) -> String {
         return message.clone();
     };
     match trace.length() {
+        _ if failure.assumed.is_some() => format!("{message} (from a state that may be unreachable)"),
         length if failure.action.is_some() => format!("{message} (in step {})", count(length as u64 + 1)),
         0 => format!("{message} (in an initial state)"),
         length => format!("{message} (after {})", counted(length as u64, "step")),
@@ -78,6 +79,7 @@ pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<De
     let mut details: Vec<Detail> = std::iter::once("where").chain(std::iter::repeat("inside")).zip(parts).collect();
     details.extend([
         ("input", failure.inputs.iter().flat_map(|inputs| notation.bindings(inputs)).collect()),
+        ("assumed", failure.assumed.iter().flat_map(|values| notation.bindings(values)).collect()),
         ("result", fault.result.iter().map(|result| notation.value(result)).collect()),
         ("action", failure.action.iter().map(|(name, arguments)| notation.call(name, arguments)).collect()),
     ]);

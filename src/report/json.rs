@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
+use crate::check::prove::Condition;
 use crate::check::Evaluation;
 use crate::check::{Check, CheckKind, Counts, Failure, Report, Run, State, Stats, Status, Trace, Verdict};
 use crate::control::Cutoff;
@@ -125,6 +126,9 @@ fn run(source: &Source, run: &Run) -> RunFields {
     if let Some((_, reason)) = &run.rejected {
         head["reason"] = json!(reason);
     }
+    if let Some(scope) = super::proof::scope(run) {
+        head["scope"] = json!(scope);
+    }
     if let Some(spans) = &run.never_ran {
         head["never_ran"] = spans.iter().map(|&span| placed(source, span, json!({}))).collect();
     }
@@ -151,9 +155,27 @@ fn check(source: &Source, check: &Check) -> CheckFields {
     if let Some(found) = &check.found {
         results["found"] = measured_trace(found);
     }
+    if let Some(proof) = &check.proof {
+        results["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();
+        results["leans_on"] = json!(proof.leans_on);
+    }
     add_verdict(source, &check.verdict, &mut results);
     results["stats"] = stats(&check.stats);
     CheckFields { head, inputs, results }
+}
+
+fn condition(source: &Source, condition: &Condition) -> Json {
+    let head = json!({"kind": condition.kind, "name": condition.name, "status": condition.status().name()});
+    let mut fields = placed(source, condition.span, head);
+    if let Some(at) = condition.at {
+        fields["at"] = placed(source, at, json!({}));
+    }
+    fields["methods"] = json!(condition.methods);
+    if !condition.formulas.is_empty() {
+        fields["formulas"] = json!(condition.formulas);
+    }
+    add_verdict(source, &condition.verdict, &mut fields);
+    fields
 }
 
 /// Adds `failure` or `cutoff` to an object, where the verdict has one.
@@ -203,6 +225,9 @@ fn failure(source: &Source, failure: &Failure) -> Json {
     let mut fields = fault(source, &failure.fault);
     if let Some(inputs) = &failure.inputs {
         fields["inputs"] = named(inputs);
+    }
+    if let Some(values) = &failure.assumed {
+        fields["assumed"] = named(values);
     }
     if let Some((action, arguments)) = &failure.action {
         fields["action"] = json!(action);

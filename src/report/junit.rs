@@ -1,9 +1,10 @@
-//! JUnit XML: a suite for each file and run, and a test case for each check.
+//! JUnit XML: a suite for each file and run, and a test case for each check and each condition of a proof.
 //!
 //! Invariant: only a check that holds is a test that passed. One that is incomplete is an `error`.
 
 use super::text::{self, Style};
-use super::{markup, words};
+use super::{markup, proof, words};
+use crate::check::prove::Condition;
 use crate::check::{Check, Report, Run, Status, Verdict};
 use crate::source::{Severity, Source, has_errors};
 
@@ -44,7 +45,7 @@ impl Suites {
                 // The file's own error has said it.
                 Some(_) if report.runs.len() == 1 && has_errors(&report.diagnostics) => continue,
                 Some((status, reason)) => vec![Case::unchecked(Problem::brief(*status, reason.clone()))],
-                None => run.checks.iter().map(|check| Case::of(source, run, check)).collect(),
+                None => run.checks.iter().flat_map(|check| Case::all_of(source, run, check)).collect(),
             };
             self.0.push(Suite { name: format!("{file}{constants}"), cases });
         }
@@ -80,6 +81,25 @@ impl Case {
         Self { name: "(specification)".to_owned(), seconds: 0.0, problem: Some(problem), output: String::new() }
     }
 
+    /// The check, and then each of its conditions.
+    fn all_of(source: &Source, run: &Run, check: &Check) -> Vec<Self> {
+        let of_condition = |condition: &Condition| {
+            let message = proof::reason(condition).unwrap_or_else(|| "it was not decided".to_owned());
+            let problem = match &condition.verdict {
+                Verdict::Holds => None,
+                Verdict::Fails(failure) => {
+                    let details = text::failed_check(source, check, &run.constants, failure, Style::PLAIN);
+                    Some(Problem { element: "failure", kind: condition.kind, message, details })
+                }
+                Verdict::Incomplete(_) | Verdict::Skipped => Some(Problem::brief(condition.status(), message)),
+            };
+            let name = format!("{}: {} ({})", check.name, condition.name, proof::lines(source, condition));
+            Self { name, seconds: 0.0, problem, output: condition.formulas.join("\n") }
+        };
+        let conditions = check.proof.iter().flat_map(|proof| &proof.conditions);
+        std::iter::once(Self::of(source, run, check)).chain(conditions.map(of_condition)).collect()
+    }
+
     fn of(source: &Source, run: &Run, check: &Check) -> Self {
         let problem = match &check.verdict {
             Verdict::Holds => None,
@@ -92,7 +112,7 @@ impl Case {
             Verdict::Incomplete(_) => Some(Problem::brief(Status::Incomplete, words::findings(check))),
             Verdict::Skipped => Some(Problem::brief(Status::Skipped, "it has no `ensures`".to_owned())),
         };
-        let output = text::output(&check.output, Style::PLAIN);
+        let output = proof::scope(run).unwrap_or_else(|| text::output(&check.output, Style::PLAIN));
         Self { name: check.name.clone(), seconds: check.seconds, problem, output }
     }
 

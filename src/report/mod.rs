@@ -10,6 +10,7 @@ pub mod itf;
 pub mod json;
 pub mod junit;
 mod markup;
+mod proof;
 pub mod text;
 mod traces;
 mod values;

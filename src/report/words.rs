@@ -86,7 +86,7 @@ fn work(check: &Check) -> String {
             [states, transitions, format!("depth {}", count(counts.depth))].into_iter().chain(ends).collect()
         }
     };
-    parts.extend(sightings(check));
+    parts.extend(check.proof.iter().map(super::proof::summary).chain(sightings(check)));
     parts.join(", ")
 }
 

@@ -180,6 +180,9 @@ impl<'a> Search<'a> {
     /// Goes on until the search is finished, or `levels` levels are known.
     fn run(&mut self, observer: &mut dyn Observer, levels: usize, pool: &mut Pool) -> Result<(), End> {
         while !self.is_finished() && self.ledger.level_ends.len() < levels {
+            if self.options.max_depth.is_some_and(|most| self.level.depth > most) {
+                return Err(End::Cut(Cutoff::Other("there are states past the depth asked for".into())));
+            }
             let mut summary = self.expand_level(pool).map_err(End::Cut)?;
             let is_fatal = summary.marked.iter().any(|entry| entry.marks.has(FATAL));
             if let Some(cutoff) = summary.cutoff.take().filter(|_| !is_fatal) {

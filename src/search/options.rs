@@ -13,6 +13,8 @@ pub struct Options {
     pub threads: usize,
     /// The search is cut short if there are more states than this.
     pub max_states: Option<u64>,
+    /// The search is cut short once it has expanded the states at this depth.
+    pub max_depth: Option<u64>,
     /// The most bytes that the search may hold in memory.
     pub memory: Option<u64>,
     /// Marks states without a transition as [`Marks::DEADLOCK`](super::Marks::DEADLOCK), which ends the search.
@@ -29,6 +31,7 @@ impl Default for Options {
         Self {
             threads: 1,
             max_states: None,
+            max_depth: None,
             memory: None,
             stop_at_deadlock: false,
             disk: None,

@@ -16,7 +16,7 @@ use crate::check::{Report, Request, Sample};
 use crate::control::Control;
 use crate::source::{Code, Diagnostic, Source};
 use large::Large;
-use reports::Reports;
+pub use reports::Reports;
 
 const EXAMPLES: &str = "\
 Examples:

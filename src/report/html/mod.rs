@@ -10,7 +10,8 @@ mod trace;
 use serde_json::{Value as Json, json};
 
 use super::values::Notation;
-use super::{changes, explanation, markup, words};
+use super::{changes, explanation, markup, proof, words};
+use crate::check::prove::Condition;
 use crate::check::{Check, Counts, Failure, Report, Run, StateGraph, Verdict};
 use crate::source::{Label, Source, Span};
 
@@ -79,6 +80,7 @@ fn run(source: &Source, run: &Run, detailed: bool) -> Json {
         "status": run.status().name(),
         "reason": run.rejected.as_ref().map(|(_, reason)| reason),
         "coverage": run.never_ran.as_ref().filter(|spans| spans.is_empty()).map(|_| words::full_coverage(run)),
+        "scope": proof::scope(run),
         "neverRan": never_ran.map(Vec::from_iter),
     });
     fields["checks"] = run.checks.iter().map(|each| check(source, each, detailed)).collect();
@@ -109,12 +111,26 @@ fn check(source: &Source, check: &Check, detailed: bool) -> Json {
     if let Verdict::Fails(found) = &check.verdict {
         fields["failure"] = failure(source, found);
     }
+    if let Some(proof) = &check.proof {
+        fields["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();
+    }
     let graph = check.graph.as_ref().filter(|graph| detailed && graph.states.len() <= MAX_STATES);
     if let Some(graph) = graph {
         fields["graph"] = state_graph(check, graph);
     }
     fields["traces"] = if detailed { trace::all(check, graph) } else { json!([]) };
     fields
+}
+
+fn condition(source: &Source, condition: &Condition) -> Json {
+    json!({
+        "name": condition.name,
+        "status": condition.status().name(),
+        "lines": proof::lines(source, condition),
+        "reason": proof::reason(condition),
+        "methods": condition.methods.join(", "),
+        "formulas": condition.formulas,
+    })
 }
 
 fn failure(source: &Source, failure: &Failure) -> Json {

@@ -27,7 +27,8 @@ pub fn details(source: &Source, run: &Run, style: Style) -> Vec<String> {
     let constants = &run.constants;
     let of_check = |check| {
         let (printed, reached) = (printed(check, constants, style), printtraces(check, constants, style));
-        [printed, reached, found(check, constants, style), failure(source, check, constants, style)]
+        let (found, failure) = (found(check, constants, style), failure(source, check, constants, style));
+        [printed, reached, found, failure, super::proof::conditions(source, check, style)]
     };
     run.checks.iter().flat_map(of_check).collect()
 }

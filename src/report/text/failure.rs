@@ -28,6 +28,7 @@ pub fn failed_check(
     let title = format!("{} fails{}", harmless(&check.name), with_constants(constants));
     let way = failure.trace.as_ref().filter(|way| !way.steps.is_empty()).map(|way| {
         let caption = match (way.loop_start, &failure.action) {
+            _ if failure.assumed.is_some() => "From a state that meets the invariants, but may be unreachable:",
             (Some(_), _) => "An endless run that breaks it:",
             (None, Some(_)) => "A shortest run to the state in which that action starts:",
             (None, None) => "A shortest run that leads there:",

@@ -6,6 +6,7 @@ mod failure;
 mod files;
 mod layout;
 mod position;
+mod proof;
 mod snippet;
 mod style;
 mod sweep;
@@ -31,7 +32,11 @@ pub fn report(source: &Source, report: &Report, style: Style) -> String {
         [run] => check::run(source, run, style),
         runs => sweep::sweep(source, runs, style),
     };
-    paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n")
+    let scope = match report.runs.as_slice() {
+        [run] => super::proof::scope(run),
+        runs => runs.iter().find_map(super::proof::scope).map(|_| "Each proof is for the constants of its run only.".into()),
+    };
+    paragraphs.into_iter().chain(scope.map(|scope| scope + "\n")).filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// What an expression printed, and then its values or why it has none.

@@ -1,0 +1,210 @@
+//! The value of an expression, case by case as the evaluator has it.
+
+use super::encoder::{Encoded, Encoder, Scope};
+use super::symbolic::{Members, Shape, Symbolic};
+use super::terms::{FALSE, TRUE, Term, Terms};
+use crate::model::{Arm, BinaryOp, Expr, ExprKind, LogicOp, Selector, UnaryOp, Value};
+
+/// The positions that a selector may mean, each with the condition that it does.
+pub type Places = Vec<(Term, usize)>;
+
+/// An arm, with the values for its variables.
+pub type Fitting<'a, Body> = (Term, (&'a Arm<Body>, Vec<Symbolic>));
+
+impl Encoder<'_> {
+    pub fn eval(&mut self, expr: &Expr, at: &mut Scope) -> Encoded<Symbolic> {
+        self.tick()?;
+        stacker::maybe_grow(1 << 18, 1 << 23, || self.eval_kind(expr, at))
+    }
+
+    pub fn test(&mut self, expr: &Expr, at: &mut Scope) -> Encoded<Term> {
+        Ok(self.eval(expr, at)?.as_bool())
+    }
+
+    pub fn eval_all(&mut self, exprs: &[Expr], at: &mut Scope) -> Encoded<Vec<Symbolic>> {
+        exprs.iter().map(|expr| self.eval(expr, at)).collect()
+    }
+
+    /// The two branches of a condition.
+    pub fn both<Branch>(&mut self, condition: Term, yes: Branch, no: Branch) -> [(Term, Branch); 2] {
+        [(condition, yes), (self.terms.not(condition), no)]
+    }
+
+    fn eval_kind(&mut self, expr: &Expr, at: &mut Scope) -> Encoded<Symbolic> {
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(self.terms.value_of(value)),
+            ExprKind::Constant(id) => Ok(self.terms.value_of(&self.model.constants[id.index()].value)),
+            ExprKind::Local(local) => Ok(at.get(*local)),
+            ExprKind::Call(id, arguments) => {
+                self.eval_all(arguments, at).and_then(|arguments| self.call(*id, &arguments))
+            }
+            ExprKind::Checked(operand) => self.eval(operand, at).and_then(|value| self.checked(&expr.ty, value)),
+            ExprKind::Unary(op, operand) => self.eval(operand, at).and_then(|operand| self.unary(*op, &operand)),
+            ExprKind::Binary(op, left, right) => {
+                let left = self.eval(left, at)?;
+                if let (BinaryOp::Member, ExprKind::Binary(BinaryOp::Range, first, last)) = (op, &right.kind) {
+                    let (first, last) = (self.eval(first, at)?.as_int(), self.eval(last, at)?.as_int());
+                    return Ok(Symbolic::Bool(Self::is_between(&mut self.terms, left.as_int(), first, last)));
+                }
+                self.eval(right, at).and_then(|right| self.binary(*op, &left, &right))
+            }
+            ExprKind::Logic(op, left, right) => {
+                let left = self.test(left, at)?;
+                let goes_on = if *op == LogicOp::Or { self.terms.not(left) } else { left };
+                let branches = self.both(goes_on, Some(right), None);
+                let decided = Symbolic::Bool(Term::of(*op != LogicOp::And));
+                self.branches(branches, |this, right| right.map_or(Ok(decided.clone()), |right| this.eval(right, at)))
+            }
+            ExprKind::If(condition, yes, no) => {
+                let branches = self.test(condition, at).map(|condition| self.both(condition, yes, no))?;
+                self.branches(branches, |this, branch| this.eval(branch, at))
+            }
+            ExprKind::Let(local, value, body) => {
+                let value = self.eval(value, at)?;
+                at.set(*local, value);
+                self.eval(body, at)
+            }
+            ExprKind::Compound(parts) => {
+                Ok(Symbolic::Parts(self.shape_of(&expr.ty)?, self.eval_all(parts, at)?.into()))
+            }
+            ExprKind::Fill(element) => {
+                let elements = vec![self.eval(element, at)?; self.length_of(&expr.ty)?];
+                Ok(Symbolic::Parts(self.shape_of(&expr.ty)?, elements.into()))
+            }
+            ExprKind::Select(whole, selector) => {
+                let whole = self.eval(whole, at)?;
+                self.places(&whole, selector, at).and_then(|places| self.part(&whole, &places))
+            }
+            ExprKind::Update(whole, selector, part) => {
+                let whole = self.eval(whole, at)?;
+                let places = self.places(&whole, selector, at)?;
+                self.eval(part, at).map(|part| self.replaced(&whole, &places, &part))
+            }
+            ExprKind::Construct(tag, arguments) => Ok(Symbolic::built(tag, self.eval_all(arguments, at)?.into())),
+            ExprKind::Match(subject, arms) => {
+                let fitting = self.fitting_arms(subject, arms, at)?;
+                self.branches(fitting, |this, (arm, arguments)| {
+                    arm.variables.iter().zip(arguments).for_each(|(local, value)| at.set(*local, value));
+                    this.eval(&arm.body, at)
+                })
+            }
+            ExprKind::SetOf(elements) => {
+                let mut members = Members::new();
+                self.eval_all(elements, at)?.iter().try_for_each(|element| self.insert(&mut members, element, TRUE))?;
+                Ok(Symbolic::set(members))
+            }
+            ExprKind::Product(factors) => self.eval_all(factors, at).and_then(|factors| self.product(&factors)),
+            ExprKind::Subsets(set, sizes) => {
+                let set = self.eval(set, at)?;
+                let sizes: Vec<_> = self.eval_all(sizes, at)?.iter().map(Symbolic::as_int).collect();
+                self.subsets(set.members(), &sizes)
+            }
+            ExprKind::Fold(op, binding, body) => self.fold(*op, binding, body, at),
+            ExprKind::Choose { binding, body, otherwise } => {
+                let exists = self.choose(binding, at)?;
+                let Some(otherwise) = otherwise else {
+                    return self.need_candidate(exists).and_then(|()| self.eval(body, at));
+                };
+                let branches = self.both(exists, body, otherwise);
+                self.branches(branches, |this, branch| this.eval(branch, at))
+            }
+            ExprKind::Assert(condition, body) => self.require(condition, at).and_then(|()| self.eval(body, at)),
+            ExprKind::Print(print, body) => self.eval_all(&print.values, at).and_then(|_| self.eval(body, at)),
+            ExprKind::PrintTrace(body) | ExprKind::Probe(_, body) => self.eval(body, at),
+            ExprKind::Check(id, inputs) => self.passes_check(*id, inputs.as_deref(), at).map(Symbolic::Bool),
+        }
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: &Symbolic) -> Encoded<Symbolic> {
+        Ok(match op {
+            UnaryOp::Not => Symbolic::Bool(self.terms.not(operand.as_bool())),
+            UnaryOp::Negate => {
+                let zero = self.terms.int(0);
+                Symbolic::Int(self.arithmetic(BinaryOp::Subtract, zero, operand.as_int())?)
+            }
+            UnaryOp::Factorial => Symbolic::Int(self.factorial(operand.as_int())?),
+            UnaryOp::Cardinality => Symbolic::Int(self.count(operand.members().values().copied())),
+            UnaryOp::UnionOfAll => Symbolic::set(self.union_of_all(operand.members())),
+            UnaryOp::IntersectionOfAll => Symbolic::set(self.intersection_of_all(operand.members())?),
+        })
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &Symbolic, right: &Symbolic) -> Encoded<Symbolic> {
+        use BinaryOp::*;
+        let terms = &mut self.terms;
+        let truth = match op {
+            Equal | NotEqual => terms.equal(left, right),
+            Less | GreaterOrEqual => terms.less(left.as_int(), right.as_int()),
+            Greater | LessOrEqual => terms.less(right.as_int(), left.as_int()),
+            Member => self.contains(right.members(), left)?,
+            Subset => {
+                let included = terms.pointwise(left.members(), right.members(), Terms::implies);
+                included.into_values().fold(TRUE, |all, is_included| terms.and(all, is_included))
+            }
+            Union => return Ok(Symbolic::set(terms.pointwise(left.members(), right.members(), Terms::or))),
+            Intersection => return Ok(Symbolic::set(terms.pointwise(left.members(), right.members(), Terms::and))),
+            Difference => return Ok(Symbolic::set(terms.pointwise(left.members(), right.members(), Terms::and_not))),
+            Range => return self.range(left.as_int(), right.as_int()),
+            Add | Subtract | Multiply | Divide | Remainder | Power | SumOfRange | ProductOfRange => {
+                return self.arithmetic(op, left.as_int(), right.as_int()).map(Symbolic::Int);
+            }
+        };
+        Ok(Symbolic::Bool(if matches!(op, NotEqual | GreaterOrEqual | LessOrEqual) {
+            self.terms.not(truth)
+        } else {
+            truth
+        }))
+    }
+
+    /// Fails where the selector is no key of `whole`.
+    pub fn places(&mut self, whole: &Symbolic, selector: &Selector, at: &mut Scope) -> Encoded<Places> {
+        let key = match selector {
+            Selector::Field(position) => return Ok(vec![(TRUE, *position)]),
+            Selector::Index(key) => self.eval(key, at)?,
+        };
+        let places: Places = match whole.parts() {
+            (Shape::Map(keys), _) => keys.iter().map(|known| self.terms.equal_to(&key, known)).zip(0..).collect(),
+            (_, elements) => {
+                let positions = key.as_int().low.max(0)..=key.as_int().high.min(elements.len() as i128 - 1);
+                positions
+                    .map(|position| (self.terms.equal_to(&key, &Value::Int(position as i64)), position as usize))
+                    .collect()
+            }
+        };
+        let is_key = match whole.parts() {
+            (Shape::Array, elements) => self.terms.within(key.as_int(), 0, elements.len() as i128 - 1),
+            _ => places.iter().fold(FALSE, |any, (guard, _)| self.terms.or(any, *guard)),
+        };
+        self.fail_unless(is_key)?;
+        Ok(places.into_iter().filter(|(guard, _)| *guard != FALSE).collect())
+    }
+
+    pub fn part(&mut self, whole: &Symbolic, places: &Places) -> Encoded<Symbolic> {
+        self.merged(places.iter().map(|(guard, position)| (*guard, whole.parts().1[*position].clone())).collect())
+    }
+
+    pub fn replaced(&mut self, whole: &Symbolic, places: &Places, part: &Symbolic) -> Symbolic {
+        let mut parts = whole.parts().1.to_vec();
+        places
+            .iter()
+            .for_each(|(guard, position)| parts[*position] = self.terms.either(*guard, part, &parts[*position]));
+        Symbolic::Parts(whole.parts().0.clone(), parts.into())
+    }
+
+    /// For each constructor that the subject may have, the first arm that fits. Fails where there is none.
+    pub fn fitting_arms<'a, Body>(
+        &mut self,
+        subject: &Expr,
+        arms: &'a [Arm<Body>],
+        at: &mut Scope,
+    ) -> Encoded<Vec<Fitting<'a, Body>>> {
+        let mut fitting = Vec::new();
+        for built in self.eval(subject, at)?.alternatives() {
+            match arms.iter().find(|arm| arm.constructor.is_none_or(|index| index == built.tag.index)) {
+                Some(arm) => fitting.push((built.guard, (arm, built.arguments.to_vec()))),
+                None => self.fail_if(built.guard)?,
+            }
+        }
+        Ok(fitting)
+    }
+}

@@ -1,0 +1,116 @@
+//! The questions that solvers are asked: can this goal fail, and can this system fail after so many steps?
+
+use super::encoder::{Encoded, Encoder, Halt, Scope};
+use super::symbolic::Symbolic;
+use super::terms::{Assignment, TRUE, Terms};
+use crate::control::{Control, Cutoff};
+use crate::eval::Choices;
+use crate::model::{Action, Local, Model, System, Type, Value};
+use crate::prove::{Goal, Plan};
+
+/// How far loops and recursions are unrolled in one query after another, until that is enough.
+pub const UNROLLINGS: [usize; 4] = [4, 12, 36, 108];
+
+pub struct Query {
+    /// SMT-LIB. It is unsatisfiable only if no run fails.
+    pub script: String,
+    /// What the encoding lacks, where a model may be a run that does not fail but goes past that.
+    pub lacks: Option<String>,
+    terms: Terms,
+    wanted: Vec<(Local, Symbolic)>,
+}
+
+impl Query {
+    /// Its values are the inputs and the goal's unknowns.
+    pub fn of_goal(
+        model: &Model,
+        plan: &Plan,
+        goal: &Goal,
+        choices: Choices,
+        unrolling: usize,
+        control: &Control,
+    ) -> Result<Self, Cutoff> {
+        let mut encoder = Encoder::new(model, choices, unrolling, control);
+        encoder.unknowns = goal.unknowns().map(|(_, local, _)| (local, None)).collect();
+        let formula = plan.asserting(model, goal, 0);
+        let types: Vec<Type> = plan.frame[..plan.arity].iter().map(|input| input.ty.clone()).collect();
+        Self::of(encoder, |encoder, wanted| {
+            let (inputs, valid) = encoder.any_of_all(&types, None)?;
+            encoder.under(valid, |this| this.eval(&formula, &mut Scope::new(&plan.frame, &inputs)))?;
+            wanted.extend((0..).map(Local).zip(inputs));
+            wanted.extend(encoder.unknowns.drain().filter_map(|(local, value)| Some((local, value?))));
+            Ok(())
+        })
+    }
+
+    /// Asks for a failure in a state at most `steps` from an initial one, or in an action from there.
+    /// Its values are the states on the way, as tuples.
+    pub fn of_runs(
+        model: &Model,
+        system: &System,
+        steps: u32,
+        unrolling: usize,
+        control: &Control,
+    ) -> Result<Self, Cutoff> {
+        Self::of(Encoder::new(model, Choices::Every, unrolling, control), |encoder, wanted| {
+            let at = &mut Scope::new(&system.frame, &[]);
+            encoder.run(&system.declarations, at)?;
+            system.inits.iter().try_for_each(|init| encoder.fire(init, at))?;
+            for step in 0..=steps {
+                at.slots[system.state_len..].fill(None);
+                wanted.push((Local(step), Symbolic::tuple(at.slots.iter().flatten().cloned().collect())));
+                system.invariants.iter().try_for_each(|clause| encoder.require(&clause.formula, at))?;
+                let (takers, _) = encoder.any_one(vec![TRUE; system.actions.len()]);
+                encoder.in_branches(takers.into_iter().zip(&system.actions), at, Encoder::fire)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn of(
+        mut encoder: Encoder,
+        encode: impl FnOnce(&mut Encoder, &mut Vec<(Local, Symbolic)>) -> Encoded<()>,
+    ) -> Result<Self, Cutoff> {
+        let mut wanted = Vec::new();
+        if let Err(Halt::Cut(cutoff)) = encode(&mut encoder, &mut wanted) {
+            return Err(cutoff);
+        }
+        let Encoder { mut terms, failed, beyond, why_beyond, .. } = encoder;
+        let mut read = Vec::new();
+        wanted.iter().for_each(|(_, value)| value.collect_terms(&mut read));
+        let question = terms.or(failed, beyond);
+        Ok(Self { script: terms.script(question, &read), lacks: why_beyond, terms, wanted })
+    }
+
+    /// What a model says. It is the solver's word only, and may be incomplete.
+    pub fn values(&self, assignment: &Assignment) -> Vec<(Local, Value)> {
+        self.wanted
+            .iter()
+            .filter_map(|(place, value)| Some((*place, value.value_in(&self.terms, assignment)?)))
+            .collect()
+    }
+}
+
+impl Encoder<'_> {
+    /// Runs any enabled instance of the action.
+    fn fire(&mut self, action: &Action, at: &mut Scope) -> Encoded<()> {
+        let arguments = match &action.message {
+            Some(message) => {
+                self.test(&message.present, at).and_then(|present| self.end_unless(present))?;
+                self.eval_all(&message.arguments, at)?
+            }
+            None => {
+                let types: Vec<Type> =
+                    action.parameters.iter().map(|local| at.frame[local.index()].ty.clone()).collect();
+                let (arguments, valid) = self.any_of_all(&types, None)?;
+                self.end_unless(valid).map(|()| arguments)?
+            }
+        };
+        action.parameters.iter().zip(arguments).for_each(|(local, argument)| at.set(*local, argument));
+        if let Some(guard) = &action.guard {
+            // Any true outcome will do, so the guard's choices can be left to the solver too.
+            self.test(guard, at).and_then(|enabled| self.end_unless(enabled))?;
+        }
+        self.run(&action.body, at)
+    }
+}

@@ -1,0 +1,58 @@
+//! A proof and its conditions in words, the same in every format.
+
+use super::explanation::headline;
+use super::words::{self, counted};
+use crate::check::prove::{Condition, Proof};
+use crate::check::{Run, Status, Verdict};
+use crate::source::Source;
+
+/// `12 conditions by z3, leaning on the contract of `gcd``.
+pub fn summary(proof: &Proof) -> String {
+    let with = |status| proof.conditions.iter().filter(|condition| condition.status() == status).count() as u64;
+    let mut methods: Vec<&str> =
+        proof.conditions.iter().flat_map(|condition| condition.methods.iter().copied()).collect();
+    methods.retain(|method| *method != Condition::IMPLIED);
+    methods.sort_unstable();
+    methods.dedup();
+    let mut text = counted(with(Status::Holds), "condition") + " proved";
+    if !methods.is_empty() {
+        text += &format!(" by {}", methods.join(" and "));
+    }
+    if with(Status::Skipped) > 0 {
+        text += &format!(", {} skipped", with(Status::Skipped));
+    }
+    let names: Vec<String> = proof.leans_on.iter().map(|name| format!("`{name}`")).collect();
+    match names.as_slice() {
+        [] => text,
+        [only] => format!("{text}, leaning on the contract of {only}"),
+        several => format!("{text}, leaning on the contracts of {}", several.join(", ")),
+    }
+}
+
+/// `line 7`, or `lines 12, 7` for a call and the clause that it must meet.
+pub fn lines(source: &Source, condition: &Condition) -> String {
+    let line = source.position(condition.span.start).line;
+    match condition.at.map(|at| source.position(at.start).line).filter(|at| *at != line) {
+        Some(at) => format!("lines {at}, {line}"),
+        None => format!("line {line}"),
+    }
+}
+
+/// Why a condition does not hold.
+pub fn reason(condition: &Condition) -> Option<String> {
+    match &condition.verdict {
+        Verdict::Fails(failure) => Some(headline(failure)),
+        Verdict::Incomplete(why) => Some(words::cutoff(why).to_owned()),
+        Verdict::Holds | Verdict::Skipped => None,
+    }
+}
+
+/// What a run's proofs are good for, if it has any.
+pub fn scope(run: &Run) -> Option<String> {
+    let constants = match run.constants.as_slice() {
+        [] => "the constants and bounds in the file".to_owned(),
+        given => words::constants(given),
+    };
+    let has_proof = run.checks.iter().any(|check| check.proof.is_some());
+    has_proof.then(|| format!("A proof is for these constants only: {constants}."))
+}
