@@ -12,6 +12,7 @@ mod large;
 mod library;
 mod lsp;
 mod mutations;
+mod prove;
 mod reports;
 mod support;
 mod terminal;
