@@ -1,0 +1,281 @@
+//! Formulas in negation normal form, simplified, and each stored once.
+//!
+//! Invariant: a part without a temporal operator is the set of states where it is true. So no Boolean structure reaches
+//! the automaton, and atoms that agree on this graph are one.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::StateSet;
+use crate::control::Cutoff;
+use crate::model::Ltl;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Id(u32);
+
+const FALSE: Id = Id(0);
+const TRUE: Id = Id(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Now(Rc<StateSet>),
+    /// Two or more operands, sorted, none of them of the same connective.
+    Junction(Connective, Rc<[Id]>),
+    Next(Id),
+    Until(Id, Id),
+    Release(Id, Id),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Connective {
+    And,
+    Or,
+}
+
+/// A formula and its negation. Making both at once keeps nested `⇔` linear.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub positive: Id,
+    pub negative: Id,
+}
+
+impl Pair {
+    fn not(self) -> Self {
+        Self { positive: self.negative, negative: self.positive }
+    }
+}
+
+pub(super) struct Formulas {
+    states: usize,
+    nodes: Vec<Node>,
+    ids: FxHashMap<Node, Id>,
+    bytes: u64,
+}
+
+impl Formulas {
+    /// For a graph with so many states, at least one.
+    pub fn new(states: usize) -> Self {
+        let mut formulas = Self { states, nodes: Vec::new(), ids: FxHashMap::default(), bytes: 0 };
+        formulas.now(StateSet::empty(states));
+        formulas.now(StateSet::full(states));
+        formulas
+    }
+
+    pub fn states(&self) -> usize {
+        self.states
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn node(&self, id: Id) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+
+    pub fn disjuncts(&self, id: Id) -> Vec<Id> {
+        self.operands(Connective::Or, id)
+    }
+
+    pub fn conjuncts(&self, id: Id) -> Vec<Id> {
+        self.operands(Connective::And, id)
+    }
+
+    fn operands(&self, connective: Connective, id: Id) -> Vec<Id> {
+        match self.node(id) {
+            Node::Junction(own, operands) if *own == connective => operands.to_vec(),
+            _ if id == connective.neutral() => Vec::new(),
+            _ => vec![id],
+        }
+    }
+
+    /// `allows` hears how many bytes are held, and may end the work.
+    pub fn translate(
+        &mut self,
+        formula: &Ltl,
+        atoms: &[StateSet],
+        allows: &dyn Fn(u64) -> Result<(), Cutoff>,
+    ) -> Result<Pair, Cutoff> {
+        const TRUTH: Pair = Pair { positive: TRUE, negative: FALSE };
+        allows(self.bytes)?;
+        let mut of = |formula: &Ltl| self.translate(formula, atoms, allows);
+        Ok(match formula {
+            Ltl::Atom(atom) => {
+                let mut complement = StateSet::full(self.states);
+                complement.combine(&atoms[*atom], |all, own| all & !own);
+                Pair { positive: self.now(atoms[*atom].clone()), negative: self.now(complement) }
+            }
+            Ltl::Not(operand) => of(operand)?.not(),
+            Ltl::And(operands) => {
+                let operands = operands.iter().map(of).collect::<Result<Vec<_>, _>>()?;
+                self.all(&operands)
+            }
+            Ltl::Or(operands) => {
+                let negated = operands.iter().map(|operand| of(operand).map(Pair::not));
+                let negated = negated.collect::<Result<Vec<_>, _>>()?;
+                self.all(&negated).not()
+            }
+            Ltl::Equivalent(left, right) => {
+                let (left, right) = (of(left)?, of(right)?);
+                Pair { positive: self.agree(left, right), negative: self.agree(left, right.not()) }
+            }
+            Ltl::Next(operand) => {
+                let operand = of(operand)?;
+                Pair { positive: self.next(operand.positive), negative: self.next(operand.negative) }
+            }
+            Ltl::Eventually(operand) => {
+                let operand = of(operand)?;
+                self.until_pair(TRUTH, operand)
+            }
+            Ltl::Always(operand) => {
+                let operand = of(operand)?;
+                self.until_pair(TRUTH, operand.not()).not()
+            }
+            Ltl::Until(left, right) => {
+                let (left, right) = (of(left)?, of(right)?);
+                self.until_pair(left, right)
+            }
+            Ltl::Release(left, right) => {
+                let (left, right) = (of(left)?, of(right)?);
+                self.until_pair(left.not(), right.not()).not()
+            }
+            Ltl::WeakUntil(left, right) => {
+                let (left, right) = (of(left)?, of(right)?);
+                let neither = self.all(&[left.not(), right.not()]);
+                self.until_pair(right.not(), neither).not()
+            }
+        })
+    }
+
+    fn all(&mut self, operands: &[Pair]) -> Pair {
+        Pair {
+            positive: self.junction(Connective::And, operands.iter().map(|pair| pair.positive).collect()),
+            negative: self.junction(Connective::Or, operands.iter().map(|pair| pair.negative).collect()),
+        }
+    }
+
+    fn agree(&mut self, left: Pair, right: Pair) -> Id {
+        let both = self.junction(Connective::And, vec![left.positive, right.positive]);
+        let neither = self.junction(Connective::And, vec![left.negative, right.negative]);
+        self.junction(Connective::Or, vec![both, neither])
+    }
+
+    fn until_pair(&mut self, left: Pair, right: Pair) -> Pair {
+        Pair {
+            positive: self.until(left.positive, right.positive),
+            negative: self.release(left.negative, right.negative),
+        }
+    }
+
+    fn intern(&mut self, node: Node) -> Id {
+        *self.ids.entry(node).or_insert_with_key(|node| {
+            if let Node::Now(states) = node {
+                self.bytes += states.bytes();
+            }
+            self.nodes.push(node.clone());
+            Id(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    fn now(&mut self, states: StateSet) -> Id {
+        self.intern(Node::Now(Rc::new(states)))
+    }
+
+    fn next(&mut self, operand: Id) -> Id {
+        if self.ignores_prefixes(operand) { operand } else { self.intern(Node::Next(operand)) }
+    }
+
+    fn until(&mut self, left: Id, right: Id) -> Id {
+        let absorbed = matches!(*self.node(right), Node::Until(inner, _) if inner == left || inner == TRUE);
+        if left == FALSE || left == right || absorbed || self.ignores_prefixes(right) {
+            return right;
+        }
+        self.intern(Node::Until(left, right))
+    }
+
+    fn release(&mut self, left: Id, right: Id) -> Id {
+        let absorbed = matches!(*self.node(right), Node::Release(inner, _) if inner == left || inner == FALSE);
+        if left == TRUE || left == right || absorbed || self.ignores_prefixes(right) {
+            return right;
+        }
+        self.intern(Node::Release(left, right))
+    }
+
+    /// Whether the formula has the same value at every position of a run.
+    fn ignores_prefixes(&self, id: Id) -> bool {
+        id == TRUE || id == FALSE || [Connective::And, Connective::Or].iter().any(|&by| self.limit(by, id).is_some())
+    }
+
+    /// The `φ` of `□φ`.
+    pub fn always(&self, id: Id) -> Option<Id> {
+        if let Node::Release(FALSE, operand) = *self.node(id) { Some(operand) } else { None }
+    }
+
+    fn eventually(&self, id: Id) -> Option<Id> {
+        if let Node::Until(TRUE, operand) = *self.node(id) { Some(operand) } else { None }
+    }
+
+    /// The `φ` of the form that distributes over a connective: `◇□φ` for `∧`, and `□◇φ` for `∨`.
+    fn limit(&self, connective: Connective, id: Id) -> Option<Id> {
+        match connective {
+            Connective::And => self.always(self.eventually(id)?),
+            Connective::Or => self.eventually(self.always(id)?),
+        }
+    }
+
+    fn limit_of(&mut self, connective: Connective, operand: Id) -> Id {
+        match connective {
+            Connective::And => {
+                let always = self.release(FALSE, operand);
+                self.until(TRUE, always)
+            }
+            Connective::Or => {
+                let eventually = self.until(TRUE, operand);
+                self.release(FALSE, eventually)
+            }
+        }
+    }
+
+    /// Joins all sets of states into one, and all limits into one.
+    fn junction(&mut self, connective: Connective, operands: Vec<Id>) -> Id {
+        let (mut kept, mut limits, mut now) = (Vec::new(), Vec::new(), None::<StateSet>);
+        for operand in operands.into_iter().flat_map(|operand| self.operands(connective, operand)) {
+            match (self.node(operand), self.limit(connective, operand), &mut now) {
+                (Node::Now(states), _, Some(now)) => now.combine(states, |left, right| connective.apply(left, right)),
+                (Node::Now(states), _, None) => now = Some(StateSet::clone(states)),
+                (_, Some(inner), _) => limits.push(inner),
+                (_, None, _) => kept.push(operand),
+            }
+        }
+        kept.extend(now.map(|states| self.now(states)));
+        if !limits.is_empty() {
+            let inner = self.junction(connective, limits);
+            kept.push(self.limit_of(connective, inner));
+        }
+        kept.retain(|&operand| operand != connective.neutral());
+        kept.sort_unstable();
+        kept.dedup();
+        match kept[..] {
+            [] => connective.neutral(),
+            [only] | [only @ (TRUE | FALSE), ..] => only,
+            _ => self.intern(Node::Junction(connective, kept.into())),
+        }
+    }
+}
+
+impl Connective {
+    fn neutral(self) -> Id {
+        match self {
+            Self::And => TRUE,
+            Self::Or => FALSE,
+        }
+    }
+
+    fn apply(self, left: u64, right: u64) -> u64 {
+        match self {
+            Self::And => left & right,
+            Self::Or => left | right,
+        }
+    }
+}

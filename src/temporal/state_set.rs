@@ -1,0 +1,39 @@
+//! Sets of a graph's states, a bit for each.
+
+/// Bits past the last state are zero, so equal sets have equal words.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StateSet {
+    words: Vec<u64>,
+}
+
+impl StateSet {
+    pub fn empty(states: usize) -> Self {
+        Self { words: vec![0; states.div_ceil(64)] }
+    }
+
+    pub(super) fn full(states: usize) -> Self {
+        let word = |first: usize| u64::MAX >> (64 - (states - first).min(64));
+        Self { words: (0..states).step_by(64).map(word).collect() }
+    }
+
+    pub fn insert(&mut self, state: u32) {
+        self.words[state as usize / 64] |= 1 << (state % 64);
+    }
+
+    /// Adds the set of the next states. Those so far must be a multiple of 64.
+    pub fn append(&mut self, next: &Self) {
+        self.words.extend_from_slice(&next.words);
+    }
+
+    pub fn contains(&self, state: u32) -> bool {
+        self.words[state as usize / 64] >> (state % 64) & 1 == 1
+    }
+
+    pub fn bytes(&self) -> u64 {
+        size_of_val(&self.words[..]) as u64
+    }
+
+    pub(super) fn combine(&mut self, other: &Self, operator: impl Fn(u64, u64) -> u64) {
+        self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word = operator(*word, *other));
+    }
+}
