@@ -34,6 +34,11 @@ pub enum Progress {
         done: u64,
         total: u128,
     },
+    /// Of a simulation.
+    Runs {
+        done: u64,
+        total: u64,
+    },
     /// Something that the user should hear now, not at the end.
     Notice(String),
     Finished,
@@ -66,6 +71,11 @@ impl Control {
     pub fn part(&self) -> Self {
         let outer = self.outer.iter().chain([&self.interrupted]).cloned().collect();
         Self { interrupted: Arc::default(), outer, ..self.clone() }
+    }
+
+    /// The same control, with all the time that it needs.
+    pub fn without_deadline(&self) -> Self {
+        Self { deadline: None, ..self.clone() }
     }
 
     pub fn interrupt(&self) {

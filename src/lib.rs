@@ -28,13 +28,15 @@ mod library;
 mod lower;
 mod lsp;
 mod model;
-mod prove;
 mod packing;
+mod prove;
+mod repl;
 mod report;
 mod search;
 mod source;
 mod stack;
 mod syntax;
+mod temporal;
 mod typing;
 
 #[doc(hidden)]

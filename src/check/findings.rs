@@ -1,8 +1,7 @@
 //! Runs the states that a search marks again on the evaluator, and keeps what a report needs of them.
 
 use super::tree_system::{Inspection, TreeSystem};
-use crate::eval::{Evaluator, Fault, MAX_OUTPUT_LINES, too_much_output};
-use crate::model::FailureKind;
+use crate::eval::{Evaluator, MAX_OUTPUT_LINES, too_much_output};
 use crate::search::{MarkedState, Marks, Next, Observer, TRACES_KEPT};
 
 /// A state and its depth.
@@ -25,15 +24,10 @@ impl<'a, 'e> Findings<'a, 'e> {
 
     fn inspect(&mut self, marked: &MarkedState) -> Inspection {
         let state = self.tree.packing.unpack(&marked.state);
-        let mut is_stuck = true;
-        let mut seen = self.tree.inspect(self.evaluator, &state, &mut |_| is_stuck = false);
+        let mut seen = self.tree.judge(self.evaluator, &state, marked.marks.has(Marks::DEADLOCK), &mut |_| {});
         self.output.append(&mut seen.output);
         if self.output.len() > MAX_OUTPUT_LINES {
             seen.stop.get_or_insert(too_much_output().into());
-        }
-        if is_stuck && marked.marks.has(Marks::DEADLOCK) {
-            let fault = Fault::new(FailureKind::Deadlock, self.tree.system.span, "no action is enabled");
-            seen.stop.get_or_insert(fault.into());
         }
         seen
     }

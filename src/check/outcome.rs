@@ -98,6 +98,17 @@ pub enum Counts {
         checked: u64,
     },
     Search(SearchCounts),
+    /// After a failure, `runs` ends with the failing one, and `steps` are its own before it was shrunk.
+    Simulation {
+        seed: u64,
+        runs: u64,
+        steps: u64,
+    },
+    /// The steps of the trace, `init` among them, and how many were taken again.
+    Replay {
+        steps: u64,
+        taken: u64,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,7 +156,7 @@ pub struct Trace {
     pub loop_start: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     /// In a game, the move or joint move.
     pub action: String,

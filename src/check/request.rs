@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Define, Engine, Saving};
+use super::{Define, Engine, Recording, Saving};
 use crate::search;
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,7 @@ pub struct Request {
     pub find: Option<String>,
     pub coverage: bool,
     pub sample: Option<Sample>,
+    pub method: Method,
     pub engine: Engine,
     /// `None` is all cores.
     pub threads: Option<usize>,
@@ -39,6 +40,24 @@ pub struct Request {
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub count: u64,
+    pub seed: u64,
+}
+
+/// Which runs of a system are looked at. Only a search takes operations too, and only it can hold.
+#[derive(Clone, Debug, Default)]
+pub enum Method {
+    #[default]
+    Search,
+    Simulate(Simulation),
+    /// One for each system that is named.
+    Replay(Vec<Recording>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Simulation {
+    pub runs: u64,
+    /// The most of one run.
+    pub steps: u64,
     pub seed: u64,
 }
 

@@ -4,12 +4,11 @@ use std::time::Instant;
 
 use super::notes::Coverage;
 use super::sweep::Checked;
-use super::{Check, CheckKind, Context, Request, Verdict, cluster, operation, system};
+use super::{Check, CheckKind, Context, Method, Request, Verdict, cluster, operation, system};
 use crate::control::Progress;
 use crate::lower::{ExpressionId, Specification};
 use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
 use crate::source::{Code, Diagnostic, Source, nearest};
-use crate::syntax::ast::DeclarationKind;
 
 #[derive(Clone, Copy)]
 pub enum Target<'m> {
@@ -32,13 +31,7 @@ pub fn goal(
     request: &Request,
 ) -> Result<Option<ExpressionId>, Vec<Diagnostic>> {
     let Some(formula) = &request.find else { return Ok(None) };
-    let all: Vec<String> = specification
-        .declarations()
-        .filter_map(|declaration| match &declaration.kind {
-            DeclarationKind::System(system) => Some(system.name.text.clone()),
-            _ => None,
-        })
-        .collect();
+    let all: Vec<String> = specification.system_names().map(str::to_owned).collect();
     let named: Vec<&String> =
         all.iter().filter(|name| request.names.is_empty() || request.names.contains(name)).collect();
     let [system] = named[..] else {
@@ -76,6 +69,13 @@ pub fn list<'m>(model: &'m Model, request: &Request) -> Result<Vec<Listed<'m>>, 
     if !request.names.is_empty() {
         listed.retain(|entry| request.names.contains(&entry.check.name));
         listed.iter_mut().for_each(|entry| entry.wanted = true);
+    }
+    if !matches!(request.method, Method::Search) {
+        listed.retain(|entry| matches!(entry.target, Target::System(_)));
+        if listed.is_empty() {
+            let error = Diagnostic::error(Code::NothingToCheck, "there is no system to run");
+            return Err(vec![error.help("`check --sample N` tries an operation on random inputs")]);
+        }
     }
     if listed.iter().any(|entry| entry.wanted) { Ok(listed) } else { Err(vec![nothing_to_check(!listed.is_empty())]) }
 }

@@ -5,7 +5,9 @@ use super::findings::{Findings, Place};
 use super::trace::{Initial, Tracer};
 use super::tree_system::TreeSystem;
 use super::value_names::value_names;
-use super::{Check, Context, Counts, SearchCounts, Trace, Verdict, engine, notes};
+use super::{
+    Check, Context, Counts, Method, SearchCounts, Trace, Verdict, engine, notes, replay, simulation, temporal,
+};
 use crate::control::Cutoff;
 use crate::eval::{ActionStop, Choices, Fault, Stop};
 use crate::model::{FailureKind, Formula, System};
@@ -45,10 +47,17 @@ pub fn check(
             );
             context.verdict(fault.into(), |failure| failure.trace = Some(Trace::default()))
         }
-        None => {
-            let engine = engine::transition_system(context, system, &packing, goal, check);
-            search_from(tree, &*engine, &initial, check, diagnostics)
-        }
+        None => match &context.request.method {
+            Method::Search => {
+                let engine = engine::transition_system(context, system, &packing, goal, check);
+                search_from(tree, &*engine, &initial, check, diagnostics)
+            }
+            Method::Simulate(plan) => {
+                let engine = engine::transition_system(context, system, &packing, goal, check);
+                simulation::simulate(tree, &*engine, &initial, *plan, check, diagnostics)
+            }
+            Method::Replay(recordings) => replay::replay(tree, recordings, check),
+        },
     };
     if !check.traces.is_empty() || check.found.is_some() || matches!(check.verdict, Verdict::Fails(_)) {
         check.value_names = value_names(context.model, system);
@@ -114,10 +123,7 @@ fn search_from(
         return context.verdict(Fault::new(FailureKind::Unreachable, system.span, message).into(), |_| {});
     }
     diagnostics.extend(notes::of_system(context, system, &explored.transitions, explored.traces));
-    if !system.temporal.is_empty() {
-        return Verdict::Incomplete(Cutoff::Other("`ltl` clauses are not checked yet".into()));
-    }
-    Verdict::Holds
+    temporal::check(tree, engine, initial, &explored, diagnostics)
 }
 
 fn by_action(system: &System, counts: impl Iterator<Item = u64>) -> Vec<(String, u64)> {

@@ -6,7 +6,7 @@ use super::tree_system::TreeSystem;
 use super::{State, StateGraph, Step, Trace};
 use crate::control::Cutoff;
 use crate::eval::{ActionStop, Choices, Evaluator, Named, Stop, Transition};
-use crate::model::Value;
+use crate::model::{System, Value};
 
 type Packed = Box<[u64]>;
 
@@ -88,8 +88,7 @@ impl<'a, 't> Tracer<'a, 't> {
         let wanted = self.tree.packing.unpack(to);
         let transitions = self.transitions(from)?;
         let taken = transitions.iter().find(|transition| transition.state == wanted && fits(transition));
-        let (action, arguments) = self.name(taken.ok_or_else(no_such_step)?);
-        Ok(Step { action, arguments, state: self.view(&wanted) })
+        Ok(Step::of(self.tree.system, taken.ok_or_else(no_such_step)?, false))
     }
 
     /// The state graph down to `depth`, unless that has more than `most` states.
@@ -134,13 +133,8 @@ impl<'a, 't> Tracer<'a, 't> {
         }
     }
 
-    fn name(&self, transition: &Transition) -> (String, Named) {
-        let action = &self.tree.system.actions[transition.action];
-        (action.name.clone(), self.tree.system.name_arguments([action], &transition.arguments))
-    }
-
     fn label(&self, transition: &Transition) -> String {
-        let (action, arguments) = self.name(transition);
+        let (action, arguments) = name(self.tree.system, transition, false);
         let arguments: Vec<String> = arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
         if arguments.is_empty() { action } else { format!("{action}({})", arguments.join(", ")) }
     }
@@ -148,6 +142,22 @@ impl<'a, 't> Tracer<'a, 't> {
     fn view(&self, state: &[Value]) -> State {
         State::Variables(self.tree.system.view(state))
     }
+}
+
+impl Step {
+    pub fn of(system: &System, transition: &Transition, is_initial: bool) -> Self {
+        let (action, arguments) = name(system, transition, is_initial);
+        Self { action, arguments, state: State::Variables(system.view(&transition.state)) }
+    }
+}
+
+/// The action of a transition, and its arguments.
+pub fn name(system: &System, transition: &Transition, is_initial: bool) -> (String, Named) {
+    if is_initial {
+        return ("init".into(), system.name_arguments(&system.inits, &transition.arguments));
+    }
+    let action = &system.actions[transition.action];
+    (action.name.clone(), system.name_arguments([action], &transition.arguments))
 }
 
 fn no_such_step() -> Cutoff {

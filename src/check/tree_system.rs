@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::Context;
-use crate::eval::{ActionStop, Choices, Evaluator, Named, Stop, Transition, with_deep_stack};
-use crate::model::{Formula, System, Value};
+use crate::eval::{ActionStop, Choices, Evaluator, Fault, Named, Stop, Transition, with_deep_stack};
+use crate::model::{FailureKind, Formula, System, Value};
 use crate::packing::Packing;
 use crate::search::{Batch, Expander, Label, Mark, Marks, TransitionSystem};
 
@@ -47,6 +47,27 @@ impl TreeSystem<'_> {
         }
         found.output.extend(evaluator.take_output());
         found.traces += evaluator.take_traces();
+        found
+    }
+
+    /// As [`Self::inspect`], and if `deadlock_fails`, so does a state without a transition.
+    pub fn judge(
+        &self,
+        evaluator: &mut Evaluator,
+        state: &[Value],
+        deadlock_fails: bool,
+        visit: &mut dyn FnMut(Transition),
+    ) -> Inspection {
+        let mut is_stuck = true;
+        let mut found = self.inspect(evaluator, state, &mut |transition| {
+            is_stuck = false;
+            visit(transition);
+        });
+        if is_stuck && deadlock_fails {
+            found
+                .stop
+                .get_or_insert(Fault::new(FailureKind::Deadlock, self.system.span, "no action is enabled").into());
+        }
         found
     }
 

@@ -28,7 +28,7 @@ pub struct Execution {
     pub threads: Option<usize>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Limits (a check that one cuts short is incomplete)")]
 pub struct Limits {
     /// Stop a search that has more than N states

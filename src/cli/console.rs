@@ -82,8 +82,7 @@ impl Console {
     /// A control that shows progress on a terminal. From now on Ctrl-C interrupts it, and a second one exits.
     pub fn control(&self) -> Control {
         let create = || {
-            let progress = self.progress.clone();
-            let control = Control::default().with_listener(move |event| progress.show(event));
+            let control = self.showing_progress();
             let interrupted = control.clone();
             // Without the handler, a signal ends the process as it usually does.
             let _ = ctrlc::set_handler(move || match interrupted.cutoff() {
@@ -93,6 +92,24 @@ impl Console {
             control
         };
         self.control.get_or_init(create).clone()
+    }
+
+    /// As [`Self::control`], but no Ctrl-C exits, and the signals that ask a process to end do end it.
+    pub fn control_for_prompt(&self) -> Control {
+        let control = self.showing_progress();
+        let interrupted = control.clone();
+        let _ = ctrlc::set_handler(move || interrupted.interrupt());
+        #[cfg(unix)]
+        for signal in [libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        control
+    }
+
+    fn showing_progress(&self) -> Control {
+        let progress = self.progress.clone();
+        Control::default().with_listener(move |event| progress.show(event))
     }
 
     /// Writes to standard output. A closed pipe is no error: the exit status still tells the result.

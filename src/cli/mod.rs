@@ -18,6 +18,8 @@ mod manual;
 mod memory;
 mod progress;
 mod prove;
+mod repl;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -62,6 +64,8 @@ enum Command {
     Lint(lint::Args),
     Eval(eval::Args),
     Prove(prove::Args),
+    Repl(repl::Args),
+    Simulate(simulate::Args),
     Fmt(fmt::Args),
     Game(game::Args),
     Lsp(lsp::Args),
@@ -77,6 +81,8 @@ impl Command {
             Self::Lint(args) => lint::run(args, console),
             Self::Eval(args) => eval::run(args, console),
             Self::Prove(args) => prove::run(args, console),
+            Self::Repl(args) => repl::run(args, console),
+            Self::Simulate(args) => simulate::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),
             Self::Game(args) => game::run(args, console),
             Self::Lsp(_) => lsp::run(),

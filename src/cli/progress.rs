@@ -47,6 +47,9 @@ impl ProgressLine {
                     format!("{} of {} inputs{}", count(done), count(total), left.unwrap_or_default())
                 });
             }
+            Progress::Runs { done, total } => {
+                self.refresh(Some(done as f64 / total as f64), |_| format!("{} of {} runs", count(done), count(total)));
+            }
             Progress::Notice(notice) => {
                 self.clear();
                 // A notice that cannot be written is not worth stopping for.

@@ -15,6 +15,7 @@ mod probes;
 mod systems;
 mod temporal;
 mod types;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ use crate::syntax::{parse_expression, parse_file};
 use crate::typing::{DefinitionId, Typing};
 pub use constants::settable;
 use lowerer::{Global, Globals, Lowerer};
+pub use waiting::Waiting;
 
 /// Declarations without a syntax or type error, and the expressions typed beside them.
 #[derive(Clone, Debug, Default)]
@@ -115,14 +117,17 @@ impl Specification {
     fn system(&self, name: &str) -> Result<DefinitionId, Diagnostic> {
         self.typing.system(name).ok_or_else(|| {
             let diagnostic = Diagnostic::error(Code::UnknownName, format!("there is no system `{name}`"));
-            let systems = self.declarations().filter_map(|declaration| match &declaration.kind {
-                ast::DeclarationKind::System(system) => Some(system.name.text.as_str()),
-                _ => None,
-            });
-            match nearest(name, systems) {
+            match nearest(name, self.system_names()) {
                 Some(near) => diagnostic.help(format!("did you mean `{near}`?")),
                 None => diagnostic,
             }
+        })
+    }
+
+    pub fn system_names(&self) -> impl Iterator<Item = &str> {
+        self.declarations().filter_map(|declaration| match &declaration.kind {
+            ast::DeclarationKind::System(system) => Some(system.name.text.as_str()),
+            _ => None,
         })
     }
 

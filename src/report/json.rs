@@ -190,6 +190,8 @@ pub fn add_verdict(source: &Source, verdict: &Verdict, fields: &mut Json) {
 fn counts(check: &Check) -> Json {
     match &check.counts {
         Counts::None => json!({}),
+        Counts::Simulation { seed, runs, steps } => json!({"simulation": {"seed": seed, "runs": runs, "steps": steps}}),
+        Counts::Replay { steps, taken } => json!({"replay": {"steps": steps, "taken": taken}}),
         Counts::Operation { checked, .. } => json!({"checked": checked}),
         Counts::Search(counts) => {
             let mut fields = json!({"states": counts.states, "transitions": counts.transitions, "depth": counts.depth});

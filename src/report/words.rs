@@ -73,7 +73,10 @@ pub fn findings(check: &Check) -> String {
 
 fn work(check: &Check) -> String {
     let mut parts = match &check.counts {
-        Counts::None => Vec::new(),
+        Counts::None | Counts::Replay { .. } => Vec::new(),
+        &Counts::Simulation { seed, runs, steps } => {
+            vec![counted(runs, "run"), counted(steps, "step"), format!("seed {seed}")]
+        }
         &Counts::Operation { inputs, checked } if inputs == u128::from(checked) => vec![counted(inputs, "input")],
         &Counts::Operation { inputs, checked } => {
             let which = if matches!(check.verdict, Verdict::Holds) { " (the others break `requires`)" } else { "" };

@@ -51,6 +51,22 @@ pub struct Declaration {
     pub kind: DeclarationKind,
 }
 
+impl Declaration {
+    /// What it declares at the top level.
+    pub fn names(&self) -> Vec<&Name> {
+        match &self.kind {
+            DeclarationKind::Constant { name }
+            | DeclarationKind::Value { name, .. }
+            | DeclarationKind::Formula { name, .. }
+            | DeclarationKind::Type { name, .. } => vec![name],
+            DeclarationKind::Terms { types, .. } => types.iter().map(|ty| &ty.name).collect(),
+            DeclarationKind::Operation(operation) => vec![&operation.name],
+            DeclarationKind::System(system) => vec![&system.name],
+            DeclarationKind::Error { name } => name.iter().collect(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum DeclarationKind {
     /// `val N:ℕ;`, which `-D` supplies.

@@ -21,6 +21,7 @@ lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
 
 use crate::source::{Diagnostic, Source, Span};
 use ast::{Body, DeclarationKind, Expr, File, NodeIds};
+pub use lexer::lex;
 use parser::Parser;
 use token::{Kind, Token};
 

@@ -4,6 +4,7 @@
 mod cluster;
 mod directory;
 mod large;
+mod replay;
 mod reports;
 mod watch;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Constants, Execution, Limits, parse_count};
 use super::language::{self, Language};
 use super::{Console, Outcome, Refusal, crash, files};
-use crate::check::{Report, Request, Sample};
+use crate::check::{Method, Report, Request, Sample};
 use crate::control::Control;
 use crate::source::{Code, Diagnostic, Source};
 use large::Large;
@@ -58,6 +59,9 @@ pub struct Args {
     /// The seed of --sample
     #[arg(long, value_name = "S", default_value_t = 0, requires = "sample")]
     seed: u64,
+    /// Run the trace in an earlier --json report, and no other; this can fail, but never hold
+    #[arg(long, value_name = "REPORT", conflicts_with_all = ["find", "coverage", "sample", "all", "checkpoint", "hosts", "processes"])]
+    replay: Option<PathBuf>,
     /// Check again whenever the file is saved
     #[arg(long)]
     watch: bool,
@@ -108,6 +112,9 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
     if args.watch && files::is_standard_input(&args.file) {
         return Some("--watch needs a file, not standard input".to_owned());
     }
+    if args.replay.is_some() && is_directory(&args.file) {
+        return Some(format!("--replay needs one file, but `{}` is a directory", args.file.display()));
+    }
     if let Some(flag) = args.large.single_run_flag().filter(|_| args.watch || is_directory(&args.file)) {
         return Some(format!("{flag} serves one check of one file, not a directory or --watch"));
     }
@@ -128,8 +135,10 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
 
 fn check_one(args: &Args, console: &Console) -> Outcome {
     args.reports.vet(std::slice::from_ref(&args.file))?;
+    let request =
+        args.replay.as_ref().map_or_else(|| Ok(args.request()), |path| replay::request(path, args.request()))?;
     // Reading comes first, so that Ctrl-C still ends a wait for standard input.
-    let (source, mut report) = check_file(&args.file, args, console.language, &args.request(), || console.control());
+    let (source, mut report) = check_file(&args.file, args, console.language, &request, || console.control());
     #[cfg(feature = "cluster")]
     if cluster::is_child(args) {
         return Ok(report.status());
@@ -149,6 +158,11 @@ fn check_file(
     let checked = crash::contain(|| {
         let mut source = files::load(path)?;
         let report = match language::dialect(language, &source) {
+            Some(_) if !matches!(request.method, Method::Search) => {
+                return Err(
+                    Diagnostic::error(Code::Usage, "--replay runs a RISCAL system, but this is a rulesheet").into()
+                );
+            }
             Some(_) if let Some(flag) = args.large.cluster_flag() => {
                 return Err(Diagnostic::error(Code::Usage, format!("`{flag}` does not apply to a rulesheet")).into());
             }

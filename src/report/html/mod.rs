@@ -100,7 +100,8 @@ fn check(source: &Source, check: &Check, detailed: bool) -> Json {
         "outputLeftOut": check.output.len().saturating_sub(MOST_OUTPUT_LINES),
     });
     match &check.counts {
-        Counts::None => {}
+        Counts::None | Counts::Replay { .. } => {}
+        Counts::Simulation { runs, .. } => fields["size"] = json!({"count": runs, "unit": "runs"}),
         Counts::Operation { checked, .. } => fields["size"] = json!({"count": checked, "unit": "inputs"}),
         Counts::Search(counts) => {
             fields["size"] = json!({"count": counts.states, "unit": "states"});

@@ -4,11 +4,13 @@ use super::layout::{Table, wrap};
 use super::snippet::snippet;
 use super::style::{Style, Tone, harmless};
 use super::trace::trace;
-use crate::check::{Check, Failure};
+use crate::check::{Check, Counts, Failure};
+use crate::eval::{Because, Fault};
+use crate::model::FailureKind;
 use crate::report::explanation::{self, Detail};
 use crate::report::values::Notation;
 use crate::report::words::with_constants;
-use crate::source::{Label, Source};
+use crate::source::{Label, Source, Span};
 
 const CAPTION_WIDTH: usize = 10;
 
@@ -30,6 +32,8 @@ pub fn failed_check(
         let caption = match (way.loop_start, &failure.action) {
             _ if failure.assumed.is_some() => "From a state that meets the invariants, but may be unreachable:",
             (Some(_), _) => "An endless run that breaks it:",
+            _ if matches!(check.counts, Counts::Simulation { .. }) => "A random run that leads there, shrunk:",
+            _ if matches!(check.counts, Counts::Replay { .. }) => "The recorded run still leads there:",
             (None, Some(_)) => "A shortest run to the state in which that action starts:",
             (None, None) => "A shortest run that leads there:",
         };
@@ -50,12 +54,25 @@ pub fn failure_without_source(source: &Source, check: &Check, failure: &Failure)
     (labels, text)
 }
 
+/// Why the formula at `span` is false; nothing, if there is no more to say than that.
+pub fn why_false(source: &Source, because: Because, span: Span, style: Style) -> String {
+    let is_whole = because.span == span && because.within.is_none();
+    if is_whole && because.operands.is_empty() && because.values.is_empty() {
+        return String::new();
+    }
+    let fault = Fault { because: Some(because), ..Fault::new(FailureKind::Assertion, span, "") };
+    place_and_values(source, &fault.into(), style)
+}
+
 fn cause(source: &Source, title: &str, failure: &Failure, style: Style) -> String {
-    let notation = Notation::new(style.full);
     let headline = style.paint(Tone::Strong, harmless(&explanation::headline(failure)));
+    format!("{}: {headline}\n{}", style.paint(Tone::Bad, title), place_and_values(source, failure, style))
+}
+
+fn place_and_values(source: &Source, failure: &Failure, style: Style) -> String {
+    let notation = Notation::new(style.full);
     let place = snippet(source, &explanation::labels(source, &failure.fault, notation), Tone::Bad, style);
-    let details = captioned(explanation::details(source, failure, notation), style);
-    format!("{}: {headline}\n{place}{details}", style.paint(Tone::Bad, title))
+    place + &captioned(explanation::details(source, failure, notation), style)
 }
 
 fn advice(source: &Source, failure: &Failure, style: Style) -> String {

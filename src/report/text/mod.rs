@@ -11,14 +11,17 @@ mod snippet;
 mod style;
 mod sweep;
 mod trace;
+mod walk;
 
 pub use check::{output, status_label};
 pub use diagnostic::diagnostics;
-pub use failure::{failed_check, failure, failure_without_source};
+pub use failure::{failed_check, failure, failure_without_source, why_false};
 pub use files::FileTable;
 pub use layout::Table;
 pub use position::{numbered, position};
 pub use style::{Style, Tone, harmless};
+pub use trace::trace;
+pub use walk::{options, step};
 
 use super::words;
 use crate::check::Evaluation;

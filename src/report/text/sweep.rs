@@ -245,7 +245,8 @@ fn brief(check: &Check) -> String {
         }
         (_, Counts::Search(counts)) => Some(counted(counts.states, "state")),
         (_, Counts::Operation { checked, .. }) => Some(counted(*checked, "input")),
-        (_, Counts::None) => None,
+        (_, Counts::Simulation { runs, .. }) => Some(counted(*runs, "run")),
+        (_, Counts::None | Counts::Replay { .. }) => None,
     };
     let output = match short_output(check) {
         Some(line) => Some(format!("prints {}", harmless(line))),

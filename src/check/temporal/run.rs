@@ -1,0 +1,127 @@
+//! Judges one endless run on the evaluator: whether it is fair, and whether it breaks a clause.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::atoms;
+use crate::eval::{Evaluator, Outcome, brief};
+use crate::model::{Fairness, Ltl, System, TemporalClause, Value};
+use crate::temporal::holds_on_lasso;
+
+const MOST_HINTS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instance {
+    pub action: usize,
+    pub arguments: Vec<Value>,
+}
+
+/// Steps that the system can take, of which the last leads back to the state at `loop_start`. If that is the last
+/// position itself, the run claims to end in a deadlock.
+pub struct EndlessRun<'a> {
+    pub system: &'a System,
+    pub states: Vec<Vec<Value>>,
+    /// One for each state but the last.
+    pub taken: Vec<Instance>,
+    pub loop_start: usize,
+}
+
+/// An action as a whole, or with one tuple of arguments.
+type Subject = (usize, Option<Vec<Value>>);
+
+/// What the loop enables and never takes.
+struct Neglect {
+    action: usize,
+    arguments: Option<Vec<Value>>,
+    in_every_state: bool,
+}
+
+impl EndlessRun<'_> {
+    /// If it is a run that `clause` speaks of and is false on: advice on the fairness that would rule it out.
+    pub fn breaks(&self, clause: &TemporalClause, evaluator: &mut Evaluator) -> Outcome<Option<Vec<String>>> {
+        let ends_in_deadlock = self.loop_start == self.taken.len();
+        let states = &self.states[..self.taken.len() + usize::from(ends_in_deadlock)];
+        let letters =
+            states.iter().map(|state| atoms::letter(evaluator, clause, state)).collect::<Outcome<Vec<_>>>()?;
+        let neglected = self.neglected(&states[self.loop_start..], evaluator)?;
+        let is_lasso = self.states.last() == Some(&self.states[self.loop_start]);
+        let is_run = is_lasso && (!ends_in_deadlock || neglected.is_empty());
+        let counts = !clause.fair || !neglected.iter().any(|neglect| self.is_unfair(neglect));
+        let is_broken = is_run && counts && !holds_on_lasso(&clause.formula, &letters, self.loop_start);
+        Ok(is_broken.then(|| self.hints(clause, &neglected)))
+    }
+
+    fn neglected(&self, cycle: &[Vec<Value>], evaluator: &mut Evaluator) -> Outcome<Vec<Neglect>> {
+        let subjects = |action, arguments| -> [Subject; 2] { [(action, None), (action, Some(arguments))] };
+        let mut enabling_states = BTreeMap::<Subject, usize>::new();
+        for state in cycle {
+            let mut enabled = BTreeSet::new();
+            let ran = evaluator
+                .transitions(self.system, state, &mut |step| enabled.extend(subjects(step.action, step.arguments)));
+            evaluator.take_output();
+            ran.map_err(|stopped| stopped.stop)?;
+            enabled.into_iter().for_each(|subject| *enabling_states.entry(subject).or_default() += 1);
+        }
+        for subject in
+            self.taken[self.loop_start..].iter().flat_map(|step| subjects(step.action, step.arguments.clone()))
+        {
+            enabling_states.remove(&subject);
+        }
+        let neglect =
+            |((action, arguments), states)| Neglect { action, arguments, in_every_state: states == cycle.len() };
+        Ok(enabling_states.into_iter().map(neglect).collect())
+    }
+
+    fn is_unfair(&self, neglect: &Neglect) -> bool {
+        self.system.actions[neglect.action].fairness.is_some_and(|Fairness { strong, each_instance }| {
+            each_instance == neglect.arguments.is_some() && (strong || neglect.in_every_state)
+        })
+    }
+
+    /// Weak fairness is suggested where it would do, and each action's text is named once.
+    fn hints(&self, clause: &TemporalClause, neglected: &[Neglect]) -> Vec<String> {
+        if !awaits_something(&clause.formula, true) {
+            return Vec::new();
+        }
+        let weak_would_do = neglected.iter().any(|neglect| neglect.in_every_state);
+        let mut named = BTreeSet::new();
+        let worst = neglected.iter().filter(|neglect| neglect.in_every_state == weak_would_do);
+        let distinct = worst.filter(|neglect| named.insert(self.system.actions[neglect.action].span));
+        distinct.take(MOST_HINTS).map(|neglect| self.hint(clause, neglect)).collect()
+    }
+
+    fn hint(&self, clause: &TemporalClause, neglect: &Neglect) -> String {
+        let action = &self.system.actions[neglect.action];
+        let arguments = self.system.name_arguments([action], neglect.arguments.as_deref().unwrap_or_default());
+        let arguments: Vec<String> = arguments.iter().map(|(name, value)| format!("{name}={}", brief(value))).collect();
+        let (arguments, scope) = match arguments.is_empty() {
+            true => (String::new(), ""),
+            false => (format!("({})", arguments.join(", ")), "_all"),
+        };
+        let (what, kind) = match neglect.in_every_state {
+            true => ("stays enabled in the loop", "weak"),
+            false => ("is enabled again and again", "strong"),
+        };
+        let cures = [
+            (!self.is_unfair(neglect)).then(|| format!("give the action `fairness {kind}{scope};`")),
+            (!clause.fair).then(|| "write `ltl[fairness]`".to_owned()),
+        ];
+        let cure = cures.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        format!("`{}{arguments}` {what} and is never taken; to rule out such runs, {cure}", action.name)
+    }
+}
+
+/// Whether the formula, or if not `positive` its negation, can fail by waiting for ever. Fairness cures nothing else.
+fn awaits_something(formula: &Ltl, positive: bool) -> bool {
+    let within = |operand: &Ltl| awaits_something(operand, positive);
+    match formula {
+        Ltl::Atom(_) => false,
+        Ltl::Not(operand) => awaits_something(operand, !positive),
+        Ltl::And(operands) | Ltl::Or(operands) => operands.iter().any(within),
+        Ltl::Equivalent(left, right) => !matches!((&**left, &**right), (Ltl::Atom(_), Ltl::Atom(_))),
+        Ltl::Next(operand) => within(operand),
+        Ltl::Eventually(operand) => positive || within(operand),
+        Ltl::Always(operand) => !positive || within(operand),
+        Ltl::Until(left, right) => positive || within(left) || within(right),
+        Ltl::WeakUntil(left, right) | Ltl::Release(left, right) => !positive || within(left) || within(right),
+    }
+}

@@ -1,0 +1,39 @@
+//! Where a walk through a system stands, and where it can go.
+
+use super::layout::{Table, pad_left, width, wrap};
+use super::style::{Style, Tone, harmless};
+use crate::check::{Check, State, Step};
+use crate::report::changes;
+use crate::report::values::Notation;
+
+/// A step's number, its action and the whole state after it.
+pub fn step(check: &Check, number: usize, step: &Step, style: Style) -> String {
+    rows(check, None, std::iter::once((number.to_string(), step)), style)
+}
+
+/// The steps to choose from, numbered from 1, each with what it changes in `from`.
+pub fn options(check: &Check, from: Option<&State>, steps: &[Step], style: Style) -> String {
+    let digits = steps.len().to_string().len();
+    rows(check, from, (1..).map(|number: usize| pad_left(&format!("[{number}]"), digits + 2)).zip(steps), style)
+}
+
+fn rows<'s>(
+    check: &Check,
+    from: Option<&State>,
+    steps: impl Iterator<Item = (String, &'s Step)>,
+    style: Style,
+) -> String {
+    let (mut table, notation) = (Table::new(2), Notation::new(style.full));
+    for (number, step) in steps {
+        let action = harmless(&notation.call(&step.action, &step.arguments)).into_owned();
+        let items = match from {
+            Some(from) => changes::between(check, from, step, notation),
+            None => changes::whole(check, &step.state, notation),
+        };
+        let room = style.width.saturating_sub(width(&number) + width(&action) + 6).max(40);
+        let mut lines = wrap(items.iter().map(|item| harmless(item)), "   ", room).into_iter();
+        table.push([format!("  {number}"), style.paint(Tone::Strong, action), lines.next().unwrap_or_default()]);
+        lines.for_each(|line| table.push([String::new(), String::new(), line]));
+    }
+    table.render()
+}
