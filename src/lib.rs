@@ -35,6 +35,7 @@ mod report;
 mod search;
 mod source;
 mod stack;
+mod symmetry;
 mod syntax;
 mod temporal;
 mod typing;

@@ -19,6 +19,7 @@ mod saving;
 mod selection;
 mod simulation;
 mod sweep;
+mod symmetry;
 mod system;
 mod temporal;
 mod trace;
@@ -41,6 +42,7 @@ pub use saving::fingerprint;
 use crate::control::Control;
 use crate::lower::Specification;
 use crate::source::{Code, Diagnostic, Source};
+use crate::symmetry::Scalars;
 
 /// Parses and type-checks, which needs no constant's value.
 pub fn lint(source: &Source) -> Vec<Diagnostic> {
@@ -73,6 +75,8 @@ pub fn check_loaded(
     };
     sweep::sweep(source, specification, request, control, |lowered, context| {
         let goal = goal.map(|goal| lowered.expression(specification, source, goal)).transpose()?;
-        selection::check_selected(context, goal.as_ref())
+        let scalars = request.symmetry.as_ref().map(|name| Scalars::named(name, lowered.types(), context.model));
+        let scalars = scalars.transpose().map_err(|error| vec![error])?;
+        selection::check_selected(context, goal.as_ref(), scalars.as_ref())
     })
 }

@@ -16,6 +16,8 @@ pub struct Request {
     pub nondet: bool,
     pub deadlock: bool,
     pub find: Option<String>,
+    /// The type whose values are interchangeable.
+    pub symmetry: Option<String>,
     pub coverage: bool,
     pub sample: Option<Sample>,
     pub method: Method,

@@ -35,6 +35,9 @@ impl Saving {
         if let Some(formula) = &context.request.find {
             identity.set("formula of --find", formula);
         }
+        if let Some(name) = &context.request.symmetry {
+            identity.set("type of --symmetry", name);
+        }
         for (flag, is_given) in [("--deadlock", context.request.deadlock), ("--coverage", context.request.coverage)] {
             if is_given {
                 identity.set(&format!("flag {flag}"), "given");

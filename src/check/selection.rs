@@ -9,6 +9,7 @@ use crate::control::Progress;
 use crate::lower::{ExpressionId, Specification};
 use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
 use crate::source::{Code, Diagnostic, Source, nearest};
+use crate::symmetry::{Scalars, Symmetry};
 
 #[derive(Clone, Copy)]
 pub enum Target<'m> {
@@ -80,10 +81,20 @@ pub fn list<'m>(model: &'m Model, request: &Request) -> Result<Vec<Listed<'m>>, 
     if listed.iter().any(|entry| entry.wanted) { Ok(listed) } else { Err(vec![nothing_to_check(!listed.is_empty())]) }
 }
 
-pub fn check_selected(context: Context, goal: Option<&Formula>) -> Result<Checked, Vec<Diagnostic>> {
+pub fn check_selected(
+    context: Context,
+    goal: Option<&Formula>,
+    scalars: Option<&Scalars>,
+) -> Result<Checked, Vec<Diagnostic>> {
     let mut checked = Checked::default();
     let mut coverage = context.request.coverage.then(|| Coverage::new(context.model));
-    for Listed { target, mut check, wanted } in list(context.model, context.request)? {
+    let listed = list(context.model, context.request)?;
+    let symmetries = listed.iter().map(|entry| match (entry.target, scalars) {
+        (Target::System(system), Some(scalars)) => Symmetry::prove(context.model, system, goal, scalars).map(Some),
+        _ => Ok(None),
+    });
+    let symmetries = symmetries.collect::<Result<Vec<_>, _>>().map_err(|refusal| vec![refusal])?;
+    for (Listed { target, mut check, wanted }, symmetry) in listed.into_iter().zip(symmetries) {
         check.engine = context.request.engine;
         if wanted {
             // Coverage counts only checks that hold, so then each has probes of its own.
@@ -96,7 +107,7 @@ pub fn check_selected(context: Context, goal: Option<&Formula>) -> Result<Checke
                 Err(cutoff) => check.verdict = Verdict::Incomplete(cutoff),
                 Ok(Target::Operation(id)) => operation::check(context, id, &mut check, &mut checked.diagnostics),
                 Ok(Target::System(system)) => {
-                    system::check(context, system, goal, &mut check, &mut checked.diagnostics)
+                    system::check(context, system, goal, symmetry.as_ref(), &mut check, &mut checked.diagnostics)
                 }
             }
             control.report(Progress::Finished);

@@ -6,7 +6,7 @@ use super::trace::{Initial, Tracer};
 use super::tree_system::TreeSystem;
 use super::value_names::value_names;
 use super::{
-    Check, Context, Counts, Method, SearchCounts, Trace, Verdict, engine, notes, replay, simulation, temporal,
+    Check, Context, Counts, Method, SearchCounts, Trace, Verdict, engine, notes, replay, simulation, symmetry, temporal,
 };
 use crate::control::Cutoff;
 use crate::eval::{ActionStop, Choices, Fault, Stop};
@@ -14,12 +14,14 @@ use crate::model::{FailureKind, Formula, System};
 use crate::packing::Packing;
 use crate::search::{self, End, Exploration, TransitionSystem};
 use crate::source::{Code, Diagnostic};
+use crate::symmetry::{Canonical, Reduced, Symmetry};
 
 /// Fills in `check`.
 pub fn check(
     context: Context,
     system: &System,
     goal: Option<&Formula>,
+    symmetry: Option<&Symmetry>,
     check: &mut Check,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
@@ -50,7 +52,10 @@ pub fn check(
         None => match &context.request.method {
             Method::Search => {
                 let engine = engine::transition_system(context, system, &packing, goal, check);
-                search_from(tree, &*engine, &initial, check, diagnostics)
+                match symmetry {
+                    Some(symmetry) => search_orbits(tree, &*engine, symmetry, initial, check, diagnostics),
+                    None => search_from(tree, &*engine, None, &initial, check, diagnostics),
+                }
             }
             Method::Simulate(plan) => {
                 let engine = engine::transition_system(context, system, &packing, goal, check);
@@ -64,9 +69,32 @@ pub fn check(
     }
 }
 
+fn search_orbits(
+    tree: TreeSystem,
+    full: &dyn TransitionSystem,
+    symmetry: &Symmetry,
+    mut initial: Initial,
+    check: &mut Check,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Verdict {
+    if let Err(refusal) = symmetry::closed_initial_states(tree, &initial, symmetry) {
+        diagnostics.push(refusal);
+        return Verdict::Incomplete(Cutoff::Other("the initial states are not symmetric".into()));
+    }
+    diagnostics.extend((!symmetry.moves_anything()).then(|| symmetry::no_effect(tree)));
+    let canonical = &Canonical::new(symmetry, tree.packing, tree.context.control);
+    match symmetry::initial_forms(&initial, canonical, tree.packing.words()) {
+        Ok(forms) => initial.words = forms,
+        Err(cutoff) => return Verdict::Incomplete(cutoff),
+    }
+    search_from(tree, &Reduced { full, canonical }, Some(canonical), &initial, check, diagnostics)
+}
+
+/// With `canonical`, the states of `engine` stand for their orbits.
 fn search_from(
     tree: TreeSystem,
     engine: &dyn TransitionSystem,
+    canonical: Option<&Canonical>,
     initial: &Initial,
     check: &mut Check,
     diagnostics: &mut Vec<Diagnostic>,
@@ -88,7 +116,11 @@ fn search_from(
 
     let mut tracer = Tracer::new(tree, initial, evaluator);
     let places: Vec<Place> = traces.iter().chain(&found).chain(end.as_ref().map(|(place, _)| place)).cloned().collect();
-    let traced = explored.paths(&places).and_then(|paths| paths.iter().map(|path| tracer.trace(path)).collect());
+    let trace = |path: &Vec<_>| match canonical {
+        Some(canonical) => tracer.trace(&symmetry::real_path(tree, canonical, path)?),
+        None => tracer.trace(path),
+    };
+    let traced = explored.paths(&places).and_then(|paths| paths.iter().map(trace).collect());
     let mut traced: Vec<Trace> = match traced {
         Ok(traced) => traced,
         // A failure stands without its trace, if only time was lacking.
@@ -99,7 +131,7 @@ fn search_from(
     check.found = traced.pop_if(|_| found.is_some());
     check.traces = traced;
     if let Some(most) = context.request.graph_limit {
-        let is_whole = explored.end == End::Finished && explored.states <= most as u64;
+        let is_whole = explored.end == End::Finished && explored.states <= most as u64 && canonical.is_none();
         let depth = failing_run.as_ref().map(Trace::length).or(is_whole.then_some(usize::MAX));
         check.graph = depth.and_then(|depth| tracer.graph(depth, most).ok());
     }

@@ -160,6 +160,6 @@ pub fn name(system: &System, transition: &Transition, is_initial: bool) -> (Stri
     (action.name.clone(), system.name_arguments([action], &transition.arguments))
 }
 
-fn no_such_step() -> Cutoff {
+pub fn no_such_step() -> Cutoff {
     Cutoff::Other("the evaluator does not confirm a step of the trace, which is a bug in riscal-rs".into())
 }

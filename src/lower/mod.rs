@@ -26,6 +26,7 @@ use crate::syntax::ast::{self, NodeIds};
 use crate::syntax::{parse_expression, parse_file};
 use crate::typing::{DefinitionId, Typing};
 pub use constants::settable;
+pub use bounds::within;
 use lowerer::{Global, Globals, Lowerer};
 pub use waiting::Waiting;
 

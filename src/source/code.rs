@@ -54,6 +54,7 @@ codes! {
 
     // Checks
     NeverEnabled = "never-enabled",
+    Symmetry = "symmetry",
     NothingToCheck = "nothing-to-check",
     UnknownCheck = "unknown-check",
     Vacuous = "vacuous",

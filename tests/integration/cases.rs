@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Finished, repository, riscal};
+use crate::support::{Finished, Scratch, repository, riscal};
 
 const VARIATIONS: [[&str; 4]; 2] = [["--engine", "tree", "--threads", "1"], ["--engine", "jit", "--threads", "3"]];
 const UNSTABLE: [&str; 3] = ["engine", "seconds", "stats"];
@@ -26,6 +26,21 @@ fn conformance_cases_pass() {
 #[test]
 fn examples_pass() {
     run_all("specs");
+}
+
+/// Each `riscal` block of these pages is a case. One that does not say how to run it must hold.
+#[test]
+fn documented_examples_pass() {
+    let scratch = Scratch::new();
+    for page in ["language", "tutorial", "symmetry"] {
+        let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
+        for (number, rest) in text.split("```riscal\n").enumerate().skip(1) {
+            let block = rest.split("```").next().unwrap();
+            let default = if block.contains("// run:") { "" } else { "// run: check\n// expect: exit = 0\n" };
+            scratch.write(&format!("docs/{page}-{number}.txt"), format!("{block}{default}"));
+        }
+    }
+    run_all(scratch.path("docs").to_str().unwrap());
 }
 
 fn run_all(directory: &str) {

@@ -18,4 +18,5 @@ mod reports;
 mod simulation;
 mod support;
 mod temporal;
+mod symmetry;
 mod terminal;

@@ -48,7 +48,7 @@ fn search(context: Context, system: &System, depth: u32, diagnostics: &mut Vec<D
     let request = Request { max_depth: Some(depth.into()), ..context.request.clone() };
     let safety = System { temporal: Vec::new(), ..system.clone() };
     let mut check = Check::skipped(&system.name, system.span, crate::check::CheckKind::System);
-    system::check(Context { request: &request, ..context }, &safety, None, &mut check, diagnostics);
+    system::check(Context { request: &request, ..context }, &safety, None, None, &mut check, diagnostics);
     match (check.verdict, check.counts) {
         (Verdict::Fails(failure), _) => Ok(Some(failure)),
         (Verdict::Incomplete(_), Counts::Search(counts)) if counts.depth > depth.into() => Ok(None),

@@ -47,6 +47,9 @@ pub struct Args {
     /// Fail where a reachable state has no enabled action
     #[arg(long)]
     deadlock: bool,
+    /// Treat the values of TYPE as interchangeable, and search one state for all that differ only by them
+    #[arg(long, value_name = "TYPE")]
+    symmetry: Option<String>,
     /// Show a shortest way to a state where FORMULA holds, and fail if there is none
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     find: Option<String>,
@@ -84,6 +87,7 @@ impl Args {
             nondet: self.nondet,
             deadlock: self.deadlock,
             find: self.find.clone(),
+            symmetry: self.symmetry.clone(),
             coverage: self.coverage,
             sample: self.sample.map(|count| Sample { count, seed: self.seed }),
             graph_limit: self.reports.graph_limit(),

@@ -1,0 +1,58 @@
+//! A transition system whose states are the canonical forms of another's.
+
+use std::cmp::Ordering;
+
+use super::Canonical;
+use crate::search::{Batch, Expander, Label, TransitionSystem};
+
+pub struct Reduced<'a> {
+    pub full: &'a dyn TransitionSystem,
+    pub canonical: &'a Canonical<'a>,
+}
+
+impl TransitionSystem for Reduced<'_> {
+    fn state_bits(&self) -> usize {
+        self.full.state_bits()
+    }
+
+    fn actions(&self) -> usize {
+        self.full.actions()
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        Box::new(ReducedExpander { full: self.full.expander(), canonical: self.canonical })
+    }
+
+    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
+        self.full.compare(left, right)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.full.is_portable()
+    }
+}
+
+struct ReducedExpander<'a> {
+    full: Box<dyn Expander + 'a>,
+    canonical: &'a Canonical<'a>,
+}
+
+impl Expander for ReducedExpander<'_> {
+    fn expand(&mut self, states: &[u64], out: &mut Batch) {
+        let before = out.successors.len();
+        self.full.expand(states, out);
+        if self.canonical.reduce(&mut out.successors[before..]).is_err() {
+            out.successors.truncate(before);
+            out.cut_short = true;
+        }
+    }
+
+    fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {
+        let before = (successors.len(), labels.len());
+        self.full.labelled(state, successors, labels);
+        if self.canonical.reduce(&mut successors[before.0..]).is_err() {
+            successors.truncate(before.0);
+            labels.truncate(before.1);
+        }
+    }
+}
