@@ -19,4 +19,5 @@ mod simulation;
 mod support;
 mod temporal;
 mod symmetry;
+mod typing;
 mod terminal;
