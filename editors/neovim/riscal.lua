@@ -1,0 +1,38 @@
+-- RISCAL for Neovim 0.7 or later, with no other plugin. Copy this file to ~/.config/nvim/plugin/.
+
+local program = vim.g.riscal_program or "riscal-rs"
+local group = vim.api.nvim_create_augroup("riscal", {})
+
+---@type integer?
+local client_id
+
+---@param buffer integer
+local function attach(buffer)
+  local config = { name = "riscal-rs", cmd = { program, "lsp" }, init_options = vim.g.riscal_settings }
+  if vim.lsp.start then
+    vim.lsp.start(config, { bufnr = buffer })
+    return
+  end
+  if not client_id or not vim.lsp.get_client_by_id(client_id) then
+    client_id = vim.lsp.start_client(config)
+  end
+  if client_id then
+    vim.lsp.buf_attach_client(buffer, client_id)
+  end
+end
+
+vim.api.nvim_create_autocmd({ "BufRead", "BufNewFile" }, {
+  group = group,
+  pattern = "*.riscal",
+  command = "setlocal filetype=riscal",
+})
+
+vim.api.nvim_create_autocmd("FileType", {
+  group = group,
+  pattern = "riscal",
+  callback = function(event)
+    vim.bo[event.buf].commentstring = "// %s"
+    vim.bo[event.buf].omnifunc = "v:lua.vim.lsp.omnifunc"
+    attach(event.buf)
+  end,
+})

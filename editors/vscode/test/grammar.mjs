@@ -1,0 +1,38 @@
+// Colours a few lines with the engine that VS Code uses.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+import oniguruma from "vscode-oniguruma";
+import textmate from "vscode-textmate";
+
+const GRAMMAR = "syntaxes/riscal.tmLanguage.json";
+
+await oniguruma.loadWASM(await readFile("node_modules/vscode-oniguruma/release/onig.wasm"));
+const registry = new textmate.Registry({
+  onigLib: Promise.resolve(oniguruma),
+  loadGrammar: async () => textmate.parseRawGrammar(await readFile(GRAMMAR, "utf8"), GRAMMAR),
+});
+
+await test("each kind of token has its scope", async () => {
+  const grammar = await registry.loadGrammar("source.riscal");
+  assert.ok(grammar);
+  const line = 'pred iffy(x1:ℕ[3]) ⇔ ∀y∈S. print "{1}//", x1 in true; /* if */ // else';
+  const { tokens } = grammar.tokenizeLine(line, textmate.INITIAL);
+  const scopes = new Map(tokens.map((token) => [line.slice(token.startIndex, token.endIndex), token.scopes.at(-1)]));
+  for (const [text, scope] of [
+    ["pred", "storage.type"],
+    ["iffy", "entity.name.function"],
+    ["x1", "variable.other"],
+    ["ℕ", "support.type"],
+    ["3", "constant.numeric"],
+    ["⇔", "keyword.operator"],
+    ["∀", "keyword.other.quantifier"],
+    ["{1}", "constant.other.placeholder"],
+    ["true", "constant.language"],
+    [" if ", "comment.block"],
+    ["// else", "comment.line.double-slash"],
+  ]) {
+    assert.equal(scopes.get(text), `${scope}.riscal`, text);
+  }
+});
