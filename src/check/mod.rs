@@ -12,9 +12,10 @@ mod literal;
 mod notes;
 mod operation;
 mod outcome;
-mod replay;
 pub mod prove;
+mod replay;
 mod request;
+mod reuse;
 mod saving;
 mod selection;
 mod simulation;
@@ -33,11 +34,11 @@ pub use evaluation::{Evaluation, evaluate};
 pub use outcome::*;
 pub use replay::{RecordedTrace, Recording};
 pub use request::{Method, Request, Sample, Simulation};
-pub use value_names::value_names;
-pub use way::shortest_way;
 pub use saving::Saving;
 #[cfg(feature = "cluster")]
 pub use saving::fingerprint;
+pub use value_names::value_names;
+pub use way::shortest_way;
 
 use crate::control::Control;
 use crate::lower::Specification;
@@ -73,10 +74,11 @@ pub fn check_loaded(
         Ok(goal) => goal,
         Err(diagnostics) => return Report::of_diagnostics(diagnostics),
     };
+    let mut reuse = reuse::Reuse::new(source, specification, request);
     sweep::sweep(source, specification, request, control, |lowered, context| {
         let goal = goal.map(|goal| lowered.expression(specification, source, goal)).transpose()?;
         let scalars = request.symmetry.as_ref().map(|name| Scalars::named(name, lowered.types(), context.model));
         let scalars = scalars.transpose().map_err(|error| vec![error])?;
-        selection::check_selected(context, goal.as_ref(), scalars.as_ref())
+        selection::check_selected(context, goal.as_ref(), scalars.as_ref(), &mut reuse)
     })
 }

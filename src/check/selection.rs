@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::notes::Coverage;
+use super::reuse::Reuse;
 use super::sweep::Checked;
 use super::{Check, CheckKind, Context, Method, Request, Verdict, cluster, operation, system};
 use crate::control::Progress;
@@ -85,6 +86,7 @@ pub fn check_selected(
     context: Context,
     goal: Option<&Formula>,
     scalars: Option<&Scalars>,
+    reuse: &mut Reuse,
 ) -> Result<Checked, Vec<Diagnostic>> {
     let mut checked = Checked::default();
     let mut coverage = context.request.coverage.then(|| Coverage::new(context.model));
@@ -96,7 +98,11 @@ pub fn check_selected(
     let symmetries = symmetries.collect::<Result<Vec<_>, _>>().map_err(|refusal| vec![refusal])?;
     for (Listed { target, mut check, wanted }, symmetry) in listed.into_iter().zip(symmetries) {
         check.engine = context.request.engine;
-        if wanted {
+        if let Some((earlier, diagnostics)) = reuse.earlier(check.span) {
+            check = earlier;
+            checked.diagnostics.extend(diagnostics);
+        } else if wanted {
+            let said_before = checked.diagnostics.len();
             // Coverage counts only checks that hold, so then each has probes of its own.
             let own = coverage.is_some().then(|| Reached::new(context.model));
             let control = context.control.with_timeout(context.request.timeout);
@@ -112,6 +118,7 @@ pub fn check_selected(
             }
             control.report(Progress::Finished);
             check.seconds = start.elapsed().as_secs_f64();
+            reuse.offer(&check, &checked.diagnostics[said_before..]);
             if let Some(coverage) = &mut coverage {
                 coverage.add(target, &check, context.reached);
             }
