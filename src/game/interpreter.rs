@@ -15,7 +15,7 @@ use super::term::{Overgrown, Term, Terms};
 use crate::control::{Control, Cutoff};
 
 const MAX_CALL_DEPTH: usize = 20_000;
-/// For one state, and as many again for all that is static.
+/// Calls and answers for one state, and as many again for all that is static.
 const MAX_ANSWERS: usize = 10_000_000;
 /// A cycle of calls that needs more rounds is taken to count without end.
 const MAX_ROUNDS: usize = 5_000;
@@ -82,6 +82,10 @@ struct Frame<'a> {
 }
 
 impl Cache {
+    fn size(&self) -> usize {
+        self.tables.len() + self.members.len()
+    }
+
     fn clear(&mut self) {
         self.by_call.clear();
         self.tables.clear();
@@ -114,7 +118,9 @@ impl Interpreter {
         if !self.state.iter().copied().eq(facts.clone()) {
             self.state.clear();
             self.state.extend(facts);
-            self.caches[Lifetime::State as usize..].iter_mut().for_each(Cache::clear);
+            let is_full = self.caches[Lifetime::Game as usize].size() > MAX_ANSWERS / 2;
+            let oldest_cleared = if is_full { Lifetime::Game } else { Lifetime::State };
+            self.caches[oldest_cleared as usize..].iter_mut().for_each(Cache::clear);
         }
     }
 
@@ -258,6 +264,7 @@ impl Interpreter {
                 break;
             }
             let rule = &rules.rules[index];
+            self.check_size(table, rule)?;
             let mut environment: Environment = smallvec![Term::HOLE; rule.variables.len()];
             if rule.head.bind(&self.terms, call, &mut environment) {
                 let plan = self.planner.plan(rules, index, &environment);
@@ -378,13 +385,13 @@ impl Interpreter {
             table.answers.push(answer);
             self.answers_found += 1;
         }
-        if cache.members.len() > MAX_ANSWERS {
-            return Err(Fault::runaway(
-                format!("the rules give more than {MAX_ANSWERS} answers"),
-                Some(frame.rule.span),
-            )
-            .into());
+        self.check_size(frame.table, frame.rule)
+    }
+
+    fn check_size(&self, TableId(lifetime, _): TableId, rule: &Rule) -> Result<(), Stop> {
+        if self.caches[lifetime as usize].size() <= MAX_ANSWERS {
+            return Ok(());
         }
-        Ok(())
+        Err(Fault::runaway(format!("the rules make more than {MAX_ANSWERS} calls and answers"), Some(rule.span)).into())
     }
 }

@@ -7,7 +7,7 @@ use super::machine::{Game, Joint, Machine, Position, Standing, State};
 use super::rules::{Pattern, ground_term};
 use super::rulesheet::{Answer, QueryError, Rulesheet};
 use super::stop::{Fault, Stop};
-use super::syntax::Node;
+use super::syntax::{Node, parse_text};
 use super::term::Terms;
 use crate::control::Control;
 
@@ -65,6 +65,15 @@ impl Session {
         let wanted = ground_term(&mut scratch, written)?;
         let is_it = |&legal| scratch.import(self.machine.terms(), legal).is_ok_and(|legal| legal == wanted);
         self.position.choices[seat].iter().position(is_it)
+    }
+
+    /// The legal move that a person means: it, its number from 1, or in KIF it without its parentheses.
+    pub fn typed_move(&self, seat: usize, typed: &str) -> Option<usize> {
+        let spellings = [typed.to_owned(), format!("({typed})")].map(|text| parse_text(&text, self.sheet().dialect()));
+        let named = spellings.iter().flatten().find_map(|node| self.find_move(seat, node));
+        named.or_else(|| {
+            typed.parse::<usize>().ok()?.checked_sub(1).filter(|&choice| choice < self.position.choices[seat].len())
+        })
     }
 
     /// The step in which each seat makes the move written for it, or why there is none.

@@ -126,11 +126,7 @@ fn ask(duel: &mut Duel, seat: usize, say: &dyn Fn(&str)) -> Reply {
         say("> ");
         let Some(Ok(line)) = std::io::stdin().lines().next() else { return Reply::Quit };
         let line = line.trim();
-        let spellings =
-            [line.to_owned(), format!("({line})")].map(|text| game::parse_text(&text, duel.session.sheet().dialect()));
-        let named = spellings.iter().flatten().find_map(|node| duel.session.find_move(seat, node));
-        let numbered = line.parse::<usize>().ok().filter(|number| (1..=moves.len()).contains(number));
-        match (named.or(numbered.map(|number| number - 1)), line) {
+        match (duel.session.typed_move(seat, line), line) {
             (Some(choice), _) => return Reply::Move(choice),
             (_, "quit") => return Reply::Quit,
             (_, "undo" | "restart") => {

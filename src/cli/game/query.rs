@@ -6,7 +6,7 @@ use super::Loaded;
 use crate::check::{Engine, Request};
 use crate::cli::{Console, Outcome, Refusal};
 use crate::game::{self, Dialect, QueryError, Session};
-use crate::report::text::harmless;
+use crate::report::text::answers;
 use crate::source::Source;
 
 pub fn query(mut source: Source, dialect: Dialect, text: &str, request: &Request, console: &Console) -> Outcome {
@@ -18,10 +18,7 @@ pub fn query(mut source: Source, dialect: Dialect, text: &str, request: &Request
         game::parse_phrase(&loaded.source, span, dialect).map_err(|error| Refusal::new(&loaded.source, vec![error]))?;
     let session = Session::new(loaded.game.clone(), &control).map_err(QueryError::Stopped);
     let result = match session.and_then(|session| session.instances(node, &control)) {
-        Ok(values) => {
-            let lines: String = values.iter().map(|value| format!("{}\n", harmless(value))).collect();
-            Ok((json!({"values": values}), if lines.is_empty() { "no answers\n".to_owned() } else { lines }))
-        }
+        Ok(values) => Ok((json!({"values": values}), answers(&values))),
         Err(QueryError::Stopped(stop)) => Err(stop),
         Err(QueryError::Refused(diagnostics)) => return Err(Refusal { source: loaded.source, diagnostics }),
     };

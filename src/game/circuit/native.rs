@@ -10,6 +10,7 @@ use cranelift_module::{Module, default_libcall_names};
 use rustc_hash::FxHashMap;
 
 use super::program::{Gate, Operation, Program};
+use super::{Circuit, Wire};
 
 /// A longer program no longer fits the instruction caches, and would not repay the time to compile it.
 const MAX_GATES: usize = 40_000;
@@ -31,9 +32,12 @@ struct Code {
 }
 
 impl Compiled {
-    pub fn new(program: Program) -> Self {
-        let code = (program.gates.len() <= MAX_GATES).then(|| compile(&program)).flatten();
-        Self { program, code }
+    pub fn new(circuit: &Circuit, inputs: &[Wire], outputs: &[Wire]) -> Self {
+        // Depth first is the order that keeps most values in registers.
+        let order = Some(circuit.gates_of(outputs)).filter(|order| order.len() <= MAX_GATES);
+        let program = order.map(|order| Program::in_order(circuit, inputs, outputs, order));
+        let compiled = program.and_then(|program| Some(Self { code: Some(compile(&program)?), program }));
+        compiled.unwrap_or_else(|| Self { program: Program::new(circuit, inputs, outputs), code: None })
     }
 
     pub fn run(&self, slots: &mut [u64]) {

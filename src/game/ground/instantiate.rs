@@ -21,7 +21,7 @@ use crate::game::stop::Stop;
 use crate::game::syntax::Dialect;
 use crate::game::term::{Arguments, Overgrown, Term, Terms};
 
-const MAX_STEPS: u64 = 40_000_000;
+const MAX_STEPS: u64 = 20_000_000;
 const MAX_NODES: usize = 3_000_000;
 const MAX_FACTS: usize = 100_000;
 /// Arithmetic that makes more numbers than this is taken for a counter that only the end of the game stops.

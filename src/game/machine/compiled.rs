@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Joint, Machine, Position, State, ones};
 use crate::control::Control;
-use crate::game::circuit::{Compiled, Program, Wire};
+use crate::game::circuit::{Compiled, Wire};
 use crate::game::ground::Grounded;
 use crate::game::playout::PlayoutCircuit;
 use crate::game::rulesheet::Rulesheet;
@@ -38,13 +38,13 @@ impl CompiledGame {
             .chain(grounded.all_moves().map(|each| each.legal))
             .chain(answers)
             .collect();
-        let view = Compiled::new(Program::new(&grounded.circuit, &inputs, &seen));
+        let view = Compiled::new(&grounded.circuit, &inputs, &seen);
         let mut slots = inputs.len()..;
         let move_slots =
             grounded.moves.iter().map(|moves| moves.iter().map(|each| each.term).zip(&mut slots).collect()).collect();
         inputs.extend(grounded.all_moves().map(|each| each.made));
         let next: Vec<Wire> = grounded.facts.iter().map(|fact| fact.next).collect();
-        let step = Compiled::new(Program::new(&grounded.circuit, &inputs, &next));
+        let step = Compiled::new(&grounded.circuit, &inputs, &next);
         Self { sheet, grounded, view, step, move_slots, playouts: OnceLock::new() }
     }
 

@@ -16,8 +16,8 @@ use super::rulesheet::Rulesheet;
 use super::stop::{Fault, Stop};
 use crate::control::{Control, Progress};
 
-/// The random bits behind each choice. Among `n` moves, the chances differ by at most one part in `2^32 / n`.
-const FRACTION_BITS: usize = 32;
+/// The random bits behind each choice. Among `n` moves, the chances differ by at most one part in `2^24 / n`.
+const FRACTION_BITS: usize = 24;
 const MAX_LENGTH: u64 = 100_000;
 const BLOCKS_BETWEEN_REPORTS: u64 = 1 << 12;
 

@@ -7,6 +7,8 @@ use super::{Stream, Tally};
 use crate::control::{Control, Cutoff};
 use crate::game::machine::{CompiledGame, State, ones};
 
+/// Several registers for each gate spread the cost of decoding it.
+const VECTOR_WORDS: usize = 16;
 const CACHE_LINE_WORDS: usize = 8;
 const GATES_BETWEEN_POLLS: usize = 20_000;
 
@@ -78,20 +80,16 @@ impl Slicer {
         slicer
     }
 
-    /// How many blocks one call plays at most. Several registers for each gate spread the cost of decoding it.
+    /// How many blocks one call plays at most.
     pub fn blocks(&self) -> usize {
-        match self.width.bits() {
-            64 => 1,
-            512 => 16,
-            _ => 8,
-        }
+        if self.width.0 == Registers::Plain { 1 } else { VECTOR_WORDS }
     }
 
     /// A tally for each block. Its plays and goals leave out those that did not come to a well-formed end in time.
     pub fn play(&mut self, blocks: &[Block], control: &Control) -> Result<&[Tally], Cutoff> {
         match self.width.0 {
             Registers::Plain => self.play_words::<1>(blocks, control),
-            Registers::Baseline => self.play_words::<8>(blocks, control),
+            Registers::Baseline => self.play_words::<VECTOR_WORDS>(blocks, control),
             // SAFETY: only `Width::available` makes a width, after asking the processor.
             #[cfg(target_arch = "x86_64")]
             Registers::Avx2 => unsafe { self.play_avx2(blocks, control) },
@@ -105,13 +103,13 @@ impl Slicer {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn play_avx2(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
-        self.play_words::<8>(blocks, control)
+        self.play_words::<VECTOR_WORDS>(blocks, control)
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512f,avx512dq")]
     fn play_avx512(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
-        self.play_words::<16>(blocks, control)
+        self.play_words::<VECTOR_WORDS>(blocks, control)
     }
 
     #[inline(always)]

@@ -3,11 +3,14 @@
 use super::builtin::Function;
 use super::epilog::refuse_library;
 use super::formula::Formula;
-use super::lower::Lowerer;
+use super::lower::{Lowerer, too_large};
 use super::{Builtin, Gathering, Origin, Pattern};
 use crate::game::syntax::{Form, Node};
 use crate::game::term::Term;
 use crate::source::Diagnostic;
+
+/// Each case repeats the conditions of those before it.
+const MAX_CASES: usize = 200;
 
 impl Lowerer {
     /// Holds where `result` is the value of `expression`.
@@ -76,6 +79,9 @@ impl Lowerer {
 
     /// `if(Q,E,…)` is the first E whose Q has an answer.
     fn cases(&mut self, node: &Node, arguments: &[Node], result: &Pattern) -> Result<Formula, Diagnostic> {
+        if arguments.len() > 2 * MAX_CASES {
+            return Err(too_large(node.span, format!("this `if` has more than {MAX_CASES} cases")));
+        }
         let (mut cases, mut earlier_fail) = (Vec::new(), Vec::new());
         for case in arguments.chunks_exact(2) {
             let condition = self.epilog_query(&case[0])?;

@@ -11,6 +11,7 @@ use crate::source::{Diagnostic, Span};
 /// Alternatives that bind different variables multiply the rules of an item.
 const MAX_RULES_PER_ITEM: usize = 10_000;
 const MAX_LITERALS: usize = 2_000;
+const MAX_LITERALS_IN_ALL: usize = 2_000_000;
 
 pub type Variables = BTreeSet<Variable>;
 
@@ -124,6 +125,13 @@ impl Lowerer {
         self.item.rules += 1;
         if self.item.rules > MAX_RULES_PER_ITEM {
             return Err(too_large(self.item.span, format!("this rule has more than {MAX_RULES_PER_ITEM} cases")));
+        }
+        self.literals += conjuncts.len();
+        if self.literals > MAX_LITERALS_IN_ALL {
+            return Err(too_large(
+                self.item.span,
+                format!("the rules have more than {MAX_LITERALS_IN_ALL} conditions in all"),
+            ));
         }
         if conjuncts.len() > MAX_LITERALS {
             return Err(too_large(self.item.span, format!("this rule has more than {MAX_LITERALS} conditions")));

@@ -14,6 +14,8 @@ use crate::game::term::{MAX_DEPTH, MAX_SIZE, Overgrown, Term, Terms};
 use crate::source::{Code, Diagnostic, Span, has_errors};
 
 const MAX_VARIABLES: usize = 2_000;
+/// No more items are read after this many have had an error.
+const MAX_ERRORS: usize = 100;
 
 pub struct Lowered {
     pub terms: Terms,
@@ -168,6 +170,9 @@ pub(super) struct Lowerer {
     pub item: Item,
     pub mentions: Mentions,
     pub diagnostics: Vec<Diagnostic>,
+    /// The conditions of all the rules made so far.
+    pub literals: usize,
+    errors: usize,
 }
 
 impl Lowerer {
@@ -183,6 +188,8 @@ impl Lowerer {
             item: Item::default(),
             mentions: Mentions::default(),
             diagnostics: Vec::new(),
+            literals: 0,
+            errors: 0,
         }
     }
 
@@ -192,8 +199,13 @@ impl Lowerer {
         node: &Node,
         read: impl FnOnce(&mut Self, &Node) -> Result<T, Diagnostic>,
     ) -> Option<T> {
+        if self.errors == MAX_ERRORS {
+            return None;
+        }
         self.item = Item { span: node.span, ..Item::default() };
-        read(self, node).map_err(|error| self.diagnostics.push(error)).ok()
+        let result = read(self, node);
+        self.errors += usize::from(result.is_err());
+        result.map_err(|error| self.diagnostics.push(error)).ok()
     }
 
     pub fn term(&mut self, node: &Node) -> Result<Pattern, Diagnostic> {

@@ -18,7 +18,7 @@ pub use diagnostic::diagnostics;
 pub use failure::{failed_check, failure, failure_without_source, why_false};
 pub use files::FileTable;
 pub use layout::Table;
-pub use position::{numbered, position};
+pub use position::{answers, numbered, position};
 pub use style::{Style, Tone, harmless};
 pub use trace::trace;
 pub use walk::{options, step};

@@ -1,4 +1,4 @@
-//! A game's state and moves.
+//! A game's state, moves and answers.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -35,6 +35,14 @@ pub fn numbered(items: &[String], style: Style) -> String {
         &items.iter().zip(1..).map(|(item, number)| format!("{number:>digits$}) {item}")).collect::<Vec<_>>(),
         style,
     )
+}
+
+/// The answers to a query, one a line.
+pub fn answers(answers: &[String]) -> String {
+    if answers.is_empty() {
+        return "no answers\n".to_owned();
+    }
+    answers.iter().map(|answer| format!("{}\n", harmless(answer))).collect()
 }
 
 fn columns(items: &[impl AsRef<str>], style: Style) -> String {
