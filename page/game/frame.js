@@ -148,6 +148,9 @@
 
   addEventListener("message", ({ source, data }) => {
     if (source !== parent) return;
+    if (data.stylesheet !== undefined) {
+      document.head.append(Object.assign(document.createElement("script"), { text: data.stylesheet }));
+    }
     if (data.facts) {
       [state, answers, rounds] = [data.facts.map(read), new Map(), 0];
       drawing += 1;

@@ -23,6 +23,7 @@ const frame = /** @type {HTMLIFrameElement} */ (byId("frame"));
 /** @type {View | undefined} */
 let view;
 let busy = false;
+let frameHasStylesheet = false;
 
 /** @param {string} tag @param {...(Node | string)} children */
 function element(tag, ...children) {
@@ -74,7 +75,7 @@ function show({ title, role, facts, board, moves, history, scores, fault, hasSty
   byId("moves").replaceChildren(...(moves ?? []).map(moveButton));
   byId("history").replaceChildren(...history.map((step) => element("li", step)));
   if (hasStylesheet && !frame.src) frame.src = "frame.html";
-  else if (hasStylesheet) tellFrame({ facts });
+  else if (frameHasStylesheet) tellFrame({ facts });
 }
 
 /** @param {Board} board */
@@ -94,6 +95,12 @@ function moveButton(text) {
 /** The frame has no origin to name. @param {object} message */
 const tellFrame = (message) => frame.contentWindow?.postMessage(message, "*");
 
+async function startFrame() {
+  const stylesheet = await (await fetch("stylesheet.js")).text();
+  frameHasStylesheet = true;
+  tellFrame({ stylesheet, facts: view?.facts });
+}
+
 /** @param {unknown} size */
 const pixels = (size) => String(Math.min(Number(size) || 0, MAX_FRAME_PIXELS));
 
@@ -107,7 +114,7 @@ function showDrawing(drawn) {
 addEventListener("message", ({ source, data }) => {
   if (source !== frame.contentWindow) return;
   if (data.ready) {
-    tellFrame({ facts: view?.facts });
+    startFrame();
   } else if (data.queries) {
     const reply = (/** @type {unknown} */ answers) => tellFrame({ drawing: data.drawing, answers });
     send({ action: "ask", queries: data.queries }).then(reply, () => reply(null));

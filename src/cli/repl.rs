@@ -61,6 +61,10 @@ impl Host for Console {
         files::load(path).inspect_err(|why| self.print_diagnostics(&why.source, &why.diagnostics)).ok()
     }
 
+    fn dialect(&self, file: &Source) -> Option<crate::game::Dialect> {
+        super::language::dialect(self.language, file)
+    }
+
     fn contain(&self, entry: &mut dyn FnMut() -> Status) -> Status {
         self.conclude(crash::contain(|| Ok(entry())))
     }

@@ -36,5 +36,5 @@ pub use rulesheet::{QueryError, Rulesheet, load};
 pub use session::Session;
 pub use solve::{BEST_SCORE, Solver, solve};
 pub use stop::{FaultKind, Stop};
-pub use syntax::{Dialect, detect, parse_phrase, parse_text};
+pub use syntax::{Dialect, detect, parse_phrase, parse_text, split_moves};
 pub use verify::{Picture, Play, Verification, verify};

@@ -4,12 +4,14 @@
 
 mod editor;
 mod riscal;
+mod rulesheet;
 mod script;
 
 use std::path::{Path, PathBuf};
 
 use crate::check::{Request, Status};
 use crate::control::Control;
+use crate::game::Dialect;
 use crate::report::text::{Style, Table, Tone};
 use crate::source::{Code, Diagnostic, Source, nearest};
 
@@ -21,6 +23,8 @@ pub trait Host {
     fn print_diagnostics(&self, source: &Source, diagnostics: &[Diagnostic]);
     /// Says why, if it cannot.
     fn load(&self, path: &Path) -> Option<Source>;
+    /// `None` for RISCAL.
+    fn dialect(&self, file: &Source) -> Option<Dialect>;
     /// Runs one entry. A panic in it is reported as an error.
     fn contain(&self, entry: &mut dyn FnMut() -> Status) -> Status;
 }
@@ -48,6 +52,8 @@ trait Mode {
     fn enter(&mut self, text: &str) -> Reply;
     /// Whether more lines could make `text` whole.
     fn is_unfinished(&self, text: &str) -> bool;
+    /// `None` for RISCAL.
+    fn dialect(&self) -> Option<Dialect>;
     /// Takes a file in its language in place of the one that it has. It prints its own errors.
     fn load(&mut self, file: Source) -> Status;
     /// What Tab offers.
@@ -190,7 +196,21 @@ impl Session<'_> {
         }
         let Some(file) = self.setting.host.load(path) else { return Ok(Status::Error) };
         self.file = Some(path.to_owned());
-        Ok(self.mode.load(file))
+        let (setting, dialect) = (self.setting, self.setting.host.dialect(&file));
+        if dialect == self.mode.dialect() {
+            return Ok(self.mode.load(file));
+        }
+        if let Some(dialect) = dialect {
+            let Some(mode) = rulesheet::Rulesheet::open(setting, file, dialect) else { return Ok(Status::Error) };
+            self.mode = Box::new(mode);
+            return Ok(Status::Holds);
+        }
+        let mut mode = riscal::Riscal::new(setting);
+        let status = mode.load(file);
+        if status == Status::Holds {
+            self.mode = Box::new(mode);
+        }
+        Ok(status)
     }
 
     fn help(&self) -> String {
@@ -201,7 +221,8 @@ impl Session<'_> {
         }
         let keys =
             "Tab completes names, and turns \\forall, \\in and \\nat into ∀, ∈ and ℕ. Ctrl-C stops what is running.";
-        format!("Type an expression, a declaration or a command.\n{}{keys}\n", table.render())
+        let entries = if self.mode.dialect().is_some() { "a query" } else { "an expression, a declaration" };
+        format!("Type {entries} or a command.\n{}{keys}\n", table.render())
     }
 }
 

@@ -87,7 +87,10 @@ fn a_damaged_copy_is_refused_for_its_cause() {
 
 #[test]
 fn queries_are_answered_in_the_initial_state() {
-    let rules = format!("{EPILOG} fact(0) := 1 fact(N) := times(N,fact(minus(N,1))) n(2) n(1) pair(1,2)");
+    let rules = format!(
+        "{EPILOG} fact(0) := 1 fact(N) := times(N,fact(minus(N,1))) n(2) n(1) pair(1,2)
+        large(Z) :- same(X,Y) & n(X) & leq(2,Y) & same(Y,Z)"
+    );
     let cases = [
         ("n(X) & ~pair(X,_)", json!(["n(2) & ~pair(2,_)"])),
         ("terminal", json!([])),
@@ -97,7 +100,7 @@ fn queries_are_answered_in_the_initial_state() {
         ("evaluate(fact(5),X)", json!(["evaluate(fact(5),120)"])),
         ("evaluate(if(n(3),a,true,f(plus(1,1))),X)", json!(["evaluate(if(n(3),a,true,f(plus(1,1))),f(2))"])),
         ("setofall(Y,n(Y),L) & reverse(L,R)", json!(["setofall(Y,n(Y),[2,1]) & reverse([2,1],[1,2])"])),
-        ("same(X,Y) & n(X) & leq(2,Y)", json!(["same(2,2) & n(2) & leq(2,2)"])),
+        ("large(Z)", json!(["large(2)"])),
         ("same(f(X,b),f(a,Y))", json!(["same(f(a,b),f(a,b))"])),
         ("~pair(X,X)", json!(["~pair(X,X)"])),
     ];
@@ -150,7 +153,10 @@ fn a_role_that_cannot_win_is_named() {
 #[test]
 fn solve_refuses_or_stops_where_it_has_no_exact_value() {
     assert_eq!(run("game solve tests/cases/games/joint-moves.kif")["diagnostics"][0]["code"], "no-pure-value");
-    assert_eq!(run("game solve tests/cases/games/endless.hrf")["failure"]["kind"], "game");
+    assert_eq!(
+        run_on("role(a) init(control(a)) legal(wait) terminal :- false", "game solve")["failure"]["kind"],
+        "game"
+    );
     let cut = run(&format!("game solve {CONNECT_FOUR} --max-states 100"));
     assert_eq!((&cut["status"], &cut["value"]), (&json!("incomplete"), &Json::Null));
 }
@@ -226,4 +232,17 @@ fn a_person_plays_on_a_drawn_board() {
     ] {
         assert!(played.stdout.contains(expected), "{expected} in {}", played.stdout);
     }
+}
+
+#[test]
+fn the_prompt_answers_queries_and_makes_moves() {
+    let scratch = Scratch::new();
+    let joint = ":load tests/cases/games/joint-moves.kif\n:step (show 1) 1 1\n(true (odd ?who))";
+    scratch.write("typed", format!(":step move(1,1,3,2)\ncell(R,C,knight) &\ncaptures(N)\n:back\n:moves\n{joint}"));
+    let typed = File::open(scratch.path("typed")).unwrap();
+    let session = Finished::of(riscal().args(["repl", HUNTER]).stdin(typed));
+    for expected in ["cell(3,2,knight) & captures(1)\n", "1) move(1,1,2,3)  2) move(1,1,3,2)\n", "\n(true (odd p))\n"] {
+        assert!(session.stdout.contains(expected), "{expected} in {session:?}");
+    }
+    assert_eq!(session.exit, 0);
 }

@@ -59,10 +59,7 @@ impl Bot {
     fn respond(&self, request: &Request, current: &Mutex<Option<Match>>) -> Response {
         let text = match (request.method.as_str(), request.path.as_str()) {
             ("OPTIONS", _) => return Response::ok(MATCH_TYPE, "").with(&PREFLIGHT),
-            ("GET", "/bridge.html") => {
-                let page = BRIDGE.replace("<script src=\"bridge.js\">", &format!("<script>{BRIDGE_SCRIPT}"));
-                return Response::ok("text/html; charset=utf-8", page);
-            }
+            ("GET", "/bridge.html") => return Response::page(BRIDGE, BRIDGE_SCRIPT),
             ("GET", path) => http::decode_url(path.trim_start_matches('/')),
             ("POST", _) => request.body.clone(),
             _ => return Response::error(Status::MethodNotAllowed, "send a message by POST"),

@@ -9,7 +9,8 @@ use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-pub const MAX_BODY_BYTES: usize = 4 << 20;
+pub const HTML: &str = "text/html; charset=utf-8";
+const MAX_BODY_BYTES: usize = 4 << 20;
 const MAX_HEAD_BYTES: usize = 256 << 10;
 const MAX_HEADERS: usize = 100;
 const MAX_CONNECTIONS: usize = 64;
@@ -52,6 +53,13 @@ pub struct Response {
 impl Response {
     pub fn ok(content_type: &'static str, body: impl Into<String>) -> Self {
         Self { status: Status::Ok, headers: vec![("Content-Type", content_type)], body: body.into() }
+    }
+
+    /// A page that stands alone: `script` takes the place of the one that `html` links to.
+    pub fn page(html: &str, script: &str) -> Self {
+        let (before, after) = html.split_once("<script ").unwrap_or((html, ""));
+        let after = after.split_once('>').unwrap_or_default().1;
+        Self::ok(HTML, format!("{before}<script>{script}{after}"))
     }
 
     pub fn error(status: Status, reason: impl std::fmt::Display) -> Self {

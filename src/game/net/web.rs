@@ -10,18 +10,19 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::http::{self, Request, Response, Status};
+use super::http::{self, HTML, Request, Response, Status};
 use crate::control::Control;
 use crate::game::duel::Duel;
 use crate::game::machine::Standing;
 use crate::game::rulesheet::Answer;
 use crate::game::syntax::parse_text;
 
-const HTML: &str = "text/html; charset=utf-8";
+const FRAME: &str = include_str!("../../../page/game/frame.html");
+const FRAME_SCRIPT: &str = include_str!("../../../page/game/frame.js");
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const PAGE_POLICY: &str = "default-src 'self'; img-src data:; frame-ancestors 'none'";
 const FRAME_POLICY: &str = "sandbox allow-scripts; default-src 'none'; img-src data:; style-src 'unsafe-inline'; \
-                            script-src 'self' 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'";
+                            script-src 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'";
 const QUERY_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
@@ -50,12 +51,9 @@ pub fn serve_page(listener: &TcpListener, duel: Duel, title: &str, stylesheet: O
         let policy = |policy| [("Content-Security-Policy", policy)];
         match (request.method.as_str(), request.path.as_str()) {
             ("GET", "/") => Response::ok(HTML, include_str!("../../../page/game/play.html")).with(&policy(PAGE_POLICY)),
-            ("GET", "/frame.html") => {
-                Response::ok(HTML, include_str!("../../../page/game/frame.html")).with(&policy(FRAME_POLICY))
-            }
+            ("GET", "/frame.html") => Response::page(FRAME, FRAME_SCRIPT).with(&policy(FRAME_POLICY)),
             ("GET", "/play.css") => Response::ok("text/css", include_str!("../../../page/game/play.css")),
             ("GET", "/play.js") => Response::ok(SCRIPT, include_str!("../../../page/game/play.js")),
-            ("GET", "/frame.js") => Response::ok(SCRIPT, include_str!("../../../page/game/frame.js")),
             ("GET", "/stylesheet.js") => Response::ok(SCRIPT, stylesheet.unwrap_or_default()),
             ("POST", "/game") => {
                 let duel = &mut duel.lock().unwrap_or_else(PoisonError::into_inner);

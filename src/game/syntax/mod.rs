@@ -52,6 +52,12 @@ pub fn parse_text(text: &str, dialect: Dialect) -> Result<Node, Diagnostic> {
     parse_phrase(&source, source.file().span, dialect)
 }
 
+/// The KIF terms that follow each other in `text`.
+pub fn split_moves(text: &str) -> Result<Vec<String>, Diagnostic> {
+    let source = Source::new("", text);
+    Ok(kif::parse(&source, source.file().span)?.iter().map(Node::to_string).collect())
+}
+
 pub fn syntax_error(span: Span, message: impl Into<String>, label: &str) -> Diagnostic {
     Diagnostic::error(Code::Syntax, message).label(span, label)
 }

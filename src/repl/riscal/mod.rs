@@ -234,6 +234,10 @@ impl Mode for Riscal<'_> {
         matches!(parse(text), Prompt::Unfinished)
     }
 
+    fn dialect(&self) -> Option<crate::game::Dialect> {
+        None
+    }
+
     fn load(&mut self, file: Source) -> Status {
         self.adopt(self.workspace.with_file(file))
     }
