@@ -183,7 +183,7 @@ fn a_use_that_tells_values_apart_is_refused_at_its_place() {
         ("action a(i:P) with i ∈ some; { on[i] ≔ ⊤; }", "some"),
         ("action a(i:P) { var j:P; on[i] ≔ on[j]; }", "P; on"),
         ("action a(i:P) { var k:ℕ[1] ≔ i; }", "var k"),
-        ("action a(i:P) { val m = min j:P. j; }", "j; }"),
+        ("action a(i:P) { val m = min j:P. j; }", "min"),
         ("action a(i:P) with ∃j:P. on[j] ∨ 1/(#k:P with on[k]) = 1; { on[i] ≔ ⊤; }", "∃"),
         ("invariant ∀i:P. on[i] ⇒ on[N/2];", "N/2"),
         ("var first:P = 0;", "first"),

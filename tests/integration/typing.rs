@@ -200,7 +200,7 @@ fn one_mistake_draws_one_error() {
         "syntax",
         &[
             "fun f(x:T):T = x+»; val v = f(1);",
-            "type A = Set[»]; fun f(x:A):A = x;",
+            "type A = Set[T»; fun f(x:A):A = x;",
             "proc p():T { var x:T ≔ »; x ≔ x+1; return x; }",
         ],
     );
