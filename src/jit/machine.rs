@@ -10,6 +10,7 @@ use super::Job;
 use super::form::{Form, box_positions};
 use super::memo::Memo;
 use super::program::Program;
+use super::sieve::{Lists, Sieve};
 use super::trail::Trail;
 use crate::control::Cutoff;
 use crate::eval::{Choices, Evaluator, Outcome, Stop};
@@ -39,6 +40,9 @@ pub enum Register {
     OutputEnd,
     /// The address of each state's number of transitions.
     Counts,
+    /// The addresses of the sieve's lists and of their ends.
+    ListEntries,
+    ListEnds,
     /// The number of the input at hand.
     Input,
     /// How many inputs met `requires`.
@@ -155,6 +159,7 @@ pub struct Machine<'p, 'm> {
     memos: Vec<Memo<'p>>,
     /// When to halt as [`Halt::Slow`].
     pub patience_ends: Option<Instant>,
+    lists: Lists,
     traces: u32,
     /// A state may have one from each entry.
     pub marks: Vec<Mark>,
@@ -176,6 +181,7 @@ impl<'p, 'm> Machine<'p, 'm> {
             trail: Trail::default(),
             memos: resources.memos.iter().map(Memo::new).collect(),
             patience_ends: None,
+            lists: resources.sieve.as_ref().map(Sieve::lists).unwrap_or_default(),
             traces: 0,
             marks: Vec::new(),
             output: vec![0; 2 * resources.slack],
@@ -207,6 +213,11 @@ impl<'p, 'm> Machine<'p, 'm> {
         let counts = self.counts.as_mut_ptr().expose_provenance();
         self.set(Register::Counts, counts as u64);
         self.point_at_output(0);
+        if let Some(sieve) = &self.program.resources.sieve {
+            sieve.sift(input, &mut self.lists);
+            self.set(Register::ListEntries, self.lists.entries.as_ptr().expose_provenance() as u64);
+            self.set(Register::ListEnds, self.lists.ends.as_ptr().expose_provenance() as u64);
+        }
         let finished = super::native::run(self, input, count);
         if let Some(panic) = self.panic.take() {
             std::panic::resume_unwind(panic);
@@ -326,6 +337,6 @@ impl<'p, 'm> Machine<'p, 'm> {
     /// `words` is the depth, the key and the result.
     pub fn remember(&mut self, memo: usize, words: &[u64]) {
         let height = self.get(Register::Deepest) - words[0];
-        self.memos[memo].remember(height as usize, &words[1..], &self.boxes);
+        self.memos[memo].remember(words[0], height as usize, &words[1..], &self.boxes);
     }
 }

@@ -12,6 +12,8 @@ use crate::model::{MAX_CALL_DEPTH, Value};
 /// The most calls that are inlined one in another. Only real calls record their depth, so a height may be this short.
 pub const MOST_INLINED: usize = 12;
 const FIRST_SLOTS: usize = 1 << 8;
+/// A table of this size stays in the processor's cache.
+const CACHED_SLOTS: usize = 1 << 12;
 const MOST_WORDS: usize = 1 << 22;
 /// An entry's first word has its height plus one in these bits, and its hash above them. It is 0 in an empty slot.
 const HEIGHT_BITS: u32 = 16;
@@ -30,6 +32,10 @@ pub struct Memo<'p> {
     values: Vec<Value>,
     slots: usize,
     stored: usize,
+    /// The least depth of a call so far.
+    shallowest: u64,
+    /// The entries stored since the last call at that depth ended.
+    burst: usize,
 }
 
 impl<'p> Memo<'p> {
@@ -38,7 +44,8 @@ impl<'p> Memo<'p> {
     }
 
     fn with_slots(signature: &'p Signature, slots: usize) -> Self {
-        let mut memo = Self { signature, words: Vec::new(), values: Vec::new(), slots, stored: 0 };
+        let mut memo =
+            Self { signature, words: Vec::new(), values: Vec::new(), slots, stored: 0, shallowest: u64::MAX, burst: 0 };
         let (words, values) = memo.entry_size();
         (memo.words, memo.values) = (vec![0; slots * words], vec![Value::Bool(false); slots * values]);
         memo
@@ -89,11 +96,14 @@ impl<'p> Memo<'p> {
         })
     }
 
-    /// `entry` is the key and the result.
-    pub fn remember(&mut self, height: usize, entry: &[u64], boxes: &Boxes) {
+    /// `entry` is the key and the result. The table outgrows the cache only if one outermost call needs it to.
+    pub fn remember(&mut self, depth: u64, height: usize, entry: &[u64], boxes: &Boxes) {
         let (words, values) = self.entry_size();
         self.stored += 1;
-        if 2 * self.stored > self.slots && 4 * self.slots * (words + 8 * values) <= MOST_WORDS {
+        self.burst = if depth <= self.shallowest { 0 } else { self.burst + 1 };
+        self.shallowest = self.shallowest.min(depth);
+        let is_crowded = if self.slots < CACHED_SLOTS { 2 * self.stored } else { 4 * self.burst } > self.slots;
+        if is_crowded && 4 * self.slots * (words + 8 * values) <= MOST_WORDS {
             self.grow();
         }
         let (key, result) = entry.split_at(self.signature.key.words);
@@ -108,12 +118,12 @@ impl<'p> Memo<'p> {
     fn grow(&mut self) {
         let (words, values) = self.entry_size();
         let slots = if FIRST_SLOTS * words <= MOST_WORDS { FIRST_SLOTS } else { 1 }.max(4 * self.slots);
-        let mut larger = Self { stored: self.stored, ..Self::with_slots(self.signature, slots) };
+        let mut larger = Self::with_slots(self.signature, slots);
         for (old, entry) in self.words.chunks_exact(words).enumerate().filter(|(_, entry)| entry[0] != 0) {
             let new = larger.slot(entry[0] >> HEIGHT_BITS);
             larger.words[new * words..][..words].copy_from_slice(entry);
             larger.values[new * values..][..values].swap_with_slice(&mut self.values[old * values..][..values]);
         }
-        *self = larger;
+        (self.words, self.values, self.slots) = (larger.words, larger.values, slots);
     }
 }

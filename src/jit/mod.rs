@@ -11,6 +11,7 @@ mod memo;
 mod native;
 mod operation;
 mod program;
+mod sieve;
 mod system;
 mod tiers;
 mod trail;
@@ -59,11 +60,13 @@ struct Tuning {
     /// The most weight of an operation that is inlined.
     inline: usize,
     memoise: bool,
+    /// Guards go through a sieve.
+    sifts: bool,
 }
 
 impl Tuning {
-    const QUICK: Self = Self { optimise: false, unroll: 0, inline: 16, memoise: true };
-    const THOROUGH: Self = Self { optimise: true, unroll: 1500, inline: 600, memoise: true };
+    const QUICK: Self = Self { optimise: false, unroll: 0, inline: 16, memoise: true, sifts: false };
+    const THOROUGH: Self = Self { optimise: true, unroll: 1500, inline: 600, memoise: true, sifts: true };
 }
 
 /// Translation recurses as deep as the specification nests.

@@ -11,6 +11,7 @@ use super::machine::{Machine, Register};
 pub struct Code {
     module: Option<JITModule>,
     entries: Vec<usize>,
+    pub largest_frame: usize,
 }
 
 // SAFETY: the module is finished. It is not used again until it is dropped, and its code does not change.
@@ -22,6 +23,7 @@ impl Code {
     pub fn new(compiled: Compiled, entries: &[usize]) -> Self {
         Self {
             entries: entries.iter().map(|&entry| compiled.addresses[entry]).collect(),
+            largest_frame: compiled.largest_frame,
             module: Some(compiled.module),
         }
     }

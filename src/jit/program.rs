@@ -1,6 +1,7 @@
 //! Finished code, with all that it refers to. Every thread runs it on a machine of its own.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -8,15 +9,14 @@ use super::ir::Function;
 use super::machine::{Machine, Register};
 use super::memo::Signature;
 use super::native::Code;
+use super::sieve::Sieve;
 use super::{Unsupported, codegen};
 use crate::eval::Outcome;
 use crate::model::{ProbeId, Value};
 
 pub struct Program<'m> {
-    pub code: Code,
+    pub code: Arc<Code>,
     pub resources: Resources<'m>,
-    /// The most stack that one function takes, in bytes.
-    pub largest_frame: usize,
 }
 
 type Run<'m> = dyn Fn(&mut Machine<'_, 'm>, &mut [u64]) -> Outcome<()> + Send + Sync + 'm;
@@ -34,6 +34,7 @@ pub struct Resources<'m> {
     pub constants: Vec<Value>,
     /// The code has their addresses.
     pub tables: Vec<Arc<[u64]>>,
+    pub sieve: Option<Sieve>,
     pub memos: Vec<Signature>,
     /// Each with the register that is set when it is reached.
     pub probes: FxHashMap<ProbeId, usize>,
@@ -60,14 +61,32 @@ impl Resources<'_> {
     }
 }
 
+/// The code of the last few quick programs, with what it was made from. In a sweep, most checks give the same as in
+/// the run before, and the same functions give the same code.
+static RECENT: Mutex<VecDeque<(Listing, Arc<Code>)>> = Mutex::new(VecDeque::new());
+const MOST_RECENT: usize = 16;
+
+/// Functions, and which of them are entries.
+#[derive(Default, PartialEq)]
+pub struct Listing {
+    pub functions: Vec<Function>,
+    pub entries: Vec<usize>,
+}
+
 impl<'m> Program<'m> {
-    pub fn new(
-        functions: &[Function],
-        entries: &[usize],
-        resources: Resources<'m>,
-        optimise: bool,
-    ) -> Result<Self, Unsupported> {
-        let compiled = codegen::compile(functions, optimise)?;
-        Ok(Self { largest_frame: compiled.largest_frame, code: Code::new(compiled, entries), resources })
+    pub fn new(listing: Listing, resources: Resources<'m>, optimise: bool) -> Result<Self, Unsupported> {
+        let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = recent().iter().find(|(other, _)| !optimise && *other == listing).map(|(_, code)| code.clone());
+        let code = match known {
+            Some(code) => code,
+            None => Arc::new(Code::new(codegen::compile(&listing.functions, optimise)?, &listing.entries)),
+        };
+        if !optimise {
+            let mut recent = recent();
+            recent.retain(|(_, other)| !Arc::ptr_eq(other, &code));
+            recent.truncate(MOST_RECENT - 1);
+            recent.push_front((listing, code.clone()));
+        }
+        Ok(Self { code, resources })
     }
 }

@@ -4,12 +4,13 @@ use std::cmp::Ordering;
 use std::sync::OnceLock;
 
 use super::machine::Register;
+use super::sieve::MOST_STATES;
 use super::tiers::{Runner, Tiers};
 use super::translate::Subject;
 use super::{Job, Unsupported};
 use crate::model::{self, Formula};
 use crate::packing::Packing;
-use crate::search::{Batch, Expander, Label, TransitionSystem};
+use crate::search::{Batch, Expander, Label, Mark, TransitionSystem};
 
 pub struct System<'m> {
     job: Job<'m>,
@@ -67,8 +68,9 @@ struct NativeExpander<'p, 'm> {
     labelling: Option<Runner<'p, 'm>>,
 }
 
-impl Expander for NativeExpander<'_, '_> {
-    fn expand(&mut self, states: &[u64], out: &mut Batch) {
+impl NativeExpander<'_, '_> {
+    /// Expands states that start at position `first` of the caller's.
+    fn expand_chunk(&mut self, states: &[u64], first: u32, out: &mut Batch) {
         if self.expanding.run(states, states.len() / self.system.words()).is_err() {
             out.cut_short = true;
             return;
@@ -88,7 +90,18 @@ impl Expander for NativeExpander<'_, '_> {
             }
             is_same
         });
-        out.marks.append(&mut machine.marks);
+        out.marks.extend(machine.marks.iter().map(|mark| Mark { index: first + mark.index, ..*mark }));
+    }
+}
+
+impl Expander for NativeExpander<'_, '_> {
+    fn expand(&mut self, states: &[u64], out: &mut Batch) {
+        for (first, chunk) in (0..).step_by(MOST_STATES).zip(states.chunks(MOST_STATES * self.system.words())) {
+            self.expand_chunk(chunk, first, out);
+            if out.cut_short {
+                return;
+            }
+        }
     }
 
     fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {

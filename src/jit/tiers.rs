@@ -14,6 +14,7 @@ use super::{Job, Tuning, Unsupported};
 
 /// How many times as long as its making the first version may run.
 const PATIENCE: u32 = 2;
+const LEAST_PATIENCE: Duration = Duration::from_millis(2);
 /// Stack that generated code leaves to run-time calls.
 const RESERVE: usize = 512 << 10;
 /// The stack for a recursion that the thread's own is too small for. Only what is used of it takes memory.
@@ -37,7 +38,7 @@ impl<'m> Tiers<'m> {
         let began = Instant::now();
         let quick = build(&job, &translate, job.only.unwrap_or(Tuning::QUICK))?;
         let thorough = if job.only.is_some() { OnceLock::from(None) } else { OnceLock::new() };
-        let patience = PATIENCE * began.elapsed();
+        let patience = LEAST_PATIENCE.max(PATIENCE * began.elapsed());
         Ok(Self { job, translate: Box::new(translate), quick, thorough, patience, spent: AtomicU64::new(0) })
     }
 
@@ -93,7 +94,7 @@ impl Runner<'_, '_> {
     }
 
     fn run_once(&mut self, input: &[u64], count: usize) -> Result<(), Halt> {
-        let frames = 2 * self.machine.program.largest_frame;
+        let frames = 2 * self.machine.program.code.largest_frame;
         let (reserve, size) = if self.is_deep { (DEEP_STACK / 16, DEEP_STACK) } else { (RESERVE, 16 * RESERVE) };
         let needed = if self.is_deep { size } else { 2 * RESERVE };
         stacker::maybe_grow(needed + frames, size + 2 * frames, || self.machine.run(input, count, reserve + frames))

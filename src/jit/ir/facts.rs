@@ -5,7 +5,7 @@ use super::{ANY, Bounds, Def, Function, Node, Num, Op};
 /// Facts are followed this far into a condition.
 const DEPTH: usize = 24;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Known {
     pub bounds: Bounds,
     /// The bits of `mask` are those of `bits`.

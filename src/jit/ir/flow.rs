@@ -73,7 +73,10 @@ impl Function {
     }
 
     pub fn branch(&mut self, condition: Num, yes: Fragment, no: Fragment) {
-        self.code.push(Inst::If { condition: condition.node, yes: yes.code, no: no.code, rare: false });
+        match condition.constant() {
+            Some(truth) => self.code.extend(if truth == 0 { no.code } else { yes.code }),
+            None => self.code.push(Inst::If { condition: condition.node, yes: yes.code, no: no.code, rare: false }),
+        }
     }
 
     pub fn rarely(&mut self, condition: Num, yes: Fragment) {

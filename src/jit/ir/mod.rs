@@ -6,6 +6,7 @@
 //! - A [`Num`]'s bounds hold where it was made and in the code below that. They say nothing about other places.
 //! - A node's `ones` hold everywhere. So a truth value is 0 or 1 even where it is worked out in vain.
 
+mod atoms;
 mod facts;
 mod flow;
 mod simplify;
@@ -82,13 +83,13 @@ pub enum Op {
     AtMost,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Var(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub usize);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Inst {
     Get(Node, Var),
     Set(Var, Node),
@@ -122,7 +123,7 @@ pub enum Inst {
     Return(Vec<Node>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Callee {
     /// By its position in the program.
     Function(usize),
@@ -131,7 +132,7 @@ pub enum Callee {
 }
 
 /// A function, and while it is built, what is known at the place where it grows.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Function {
     pub defs: Vec<Def>,
     pub parameters: Vec<Node>,

@@ -148,7 +148,7 @@ impl Function {
     }
 
     /// The word, mask and bits of `word & mask = bits`.
-    pub fn as_test(&self, node: Node) -> Option<(Node, u64, u64)> {
+    pub(super) fn as_test(&self, node: Node) -> Option<(Node, u64, u64)> {
         let (field, bits) = self.with_literal(node, Op::Equal)?;
         let (word, mask) = self.masked(field);
         Some((word, mask, bits as u64))
@@ -292,7 +292,7 @@ impl Op {
         matches!(self, Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual)
     }
 
-    fn apply(self, left: i64, right: i64) -> i64 {
+    pub(super) fn apply(self, left: i64, right: i64) -> i64 {
         let (unsigned_left, unsigned_right) = (left as u64, right as u64);
         match self {
             Self::Add => left.wrapping_add(right),

@@ -213,11 +213,12 @@ impl<'m> Translator<'_, 'm> {
             let candidate = Val::tuple(vec![self.item(&item, number.num())]);
             return Choice { found: self.f.bool(true), candidate: Some(self.cell_of(candidate)) };
         }
-        let nested = binding
-            .variables
-            .iter()
-            .any(|(_, domain)| matches!(domain, Domain::Set(set) if self.branches(Node::Expr(set))));
+        let nested = self.branches_in_domains(binding);
         self.choose_among(nested, &mut |this, walk, first, step| this.reversed_candidates(binding, walk, first, step))
+    }
+
+    pub(super) fn branches_in_domains(&mut self, binding: &'m Binding) -> bool {
+        binding.variables.iter().any(|(_, domain)| matches!(domain, Domain::Set(set) if self.branches(Node::Expr(set))))
     }
 
     /// Chooses one of the values that `produce` gives. With `nested`, producing them makes choices of its own.

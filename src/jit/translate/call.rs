@@ -57,8 +57,8 @@ impl<'m> Translator<'_, 'm> {
         let (instance, unit) = (Instance { id, role, mode: self.mode_in(id) }, &mut *self.unit);
         let position = *unit.positions.entry(instance).or_insert_with(|| {
             unit.pending.push(instance);
-            unit.functions.push(Function::default());
-            unit.functions.len() - 1
+            unit.listing.functions.push(Function::default());
+            unit.listing.functions.len() - 1
         });
         let (forms, own_boxes) = (self.parameter_forms(id), self.f.opaque(Def::BoxCount));
         let arguments = self.convert(Val::tuple(arguments), &Form::Parts(None, forms));

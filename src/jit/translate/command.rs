@@ -37,12 +37,12 @@ impl<'m> Translator<'_, 'm> {
                 }
             }
             StmtKind::If(condition, yes, no) => {
-                let (condition, targets) = (self.test(condition), self.targets(stmt));
+                let (condition, targets) = (self.test(condition), self.targets([stmt]));
                 let values = self.branch(condition, |this, holds| this.try_out(&targets, if holds { yes } else { no }));
                 self.adopt(&targets, values);
             }
             StmtKind::Match(subject, arms) => {
-                let targets = self.targets(stmt);
+                let targets = self.targets([stmt]);
                 let case = &mut |this: &mut Self, body| this.try_out(&targets, body);
                 let values = self.by_arm(subject, arms, case, &mut |this| this.values_of(&targets));
                 self.adopt(&targets, values);
@@ -53,7 +53,7 @@ impl<'m> Translator<'_, 'm> {
                 self.run(body);
             }
             StmtKind::Choose { binding, body, otherwise: Some(otherwise) } => {
-                let (choice, targets) = (self.choose(binding), self.targets(stmt));
+                let (choice, targets) = (self.choose(binding), self.targets([stmt]));
                 let values = self.branch(choice.found, |this, found| {
                     if found {
                         this.bind_choice(binding, &choice);
@@ -114,14 +114,15 @@ impl<'m> Translator<'_, 'm> {
         self.bind(holder, Val::Flat(whole, bits));
     }
 
-    pub(super) fn targets(&self, stmt: &Stmt) -> Targets {
+    pub(super) fn targets(&self, stmts: impl IntoIterator<Item = &'m Stmt>) -> Targets {
         let target = |node| match node {
             Node::Stmt(&Stmt { kind: StmtKind::Assign { target, .. }, .. }) => {
                 Some(self.field(target).map_or(target, |_| STATE))
             }
             _ => None,
         };
-        let mut all: Vec<Local> = Node::Stmt(stmt).descendants().filter_map(target).collect();
+        let mut all: Vec<Local> =
+            stmts.into_iter().map(Node::Stmt).flat_map(Node::descendants).filter_map(target).collect();
         all.sort();
         all.dedup();
         let (outer, own) = all.into_iter().partition(|local| self.scope.locals.contains_key(local));
@@ -160,7 +161,7 @@ impl<'m> Translator<'_, 'm> {
     }
 
     fn run_loop(&mut self, looping: &'m Loop, span: Span) {
-        let mut targets = self.targets(&looping.body);
+        let mut targets = self.targets([&looping.body]);
         let mut waiting = None;
         match &looping.driver {
             Driver::While { body_first: true, .. } => self.run_round(&targets, &looping.body),

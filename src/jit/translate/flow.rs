@@ -8,7 +8,7 @@ use crate::jit::machine::{Halt, Register};
 use crate::model::Node;
 
 /// A branch of at most this many operations is worked out whether or not it is taken.
-pub const CHEAP: usize = 16;
+pub const CHEAP: usize = 24;
 /// Loops that together have at most this many rounds do not look for a cutoff.
 const MOST_UNPOLLED: u64 = 1 << 12;
 

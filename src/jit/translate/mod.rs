@@ -5,19 +5,21 @@
 //! - Memory and boxes belong to the place in the code that fills them, and are filled anew each time it runs. So what
 //!   outlives a command is first copied by [`Translator::own`], and no memory grows with the length of a run.
 
-mod actions;
 mod arithmetic;
 mod binding;
 mod bits;
 mod call;
 mod command;
 mod convert;
+mod expansion;
 mod expression;
 mod flow;
 mod host;
 mod inputs;
 mod membership;
 mod sets;
+mod states;
+mod transition;
 mod value;
 mod walk;
 mod weight;
@@ -26,12 +28,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use actions::Subject;
+pub use expansion::Subject;
 
 use super::form::Form;
 use super::ir::{ANY, Bounds, Function, Label, Num};
 use super::machine::Register;
-use super::program::{Program, Resources};
+use super::program::{Listing, Program, Resources};
 use super::{Job, Tuning, Unsupported};
 use crate::eval::{Choices, Evaluator};
 use crate::model::{Frame, Local, OperationId, Type};
@@ -46,8 +48,7 @@ pub struct Unit<'m> {
     evaluator: Evaluator<'m>,
     weights: weight::Weights,
     operation_count: usize,
-    functions: Vec<Function>,
-    entries: Vec<usize>,
+    listing: Listing,
     /// The position of each function that is called.
     positions: FxHashMap<call::Instance, usize>,
     pending: Vec<call::Instance>,
@@ -69,8 +70,7 @@ impl<'m> Unit<'m> {
             evaluator: Evaluator::new(job.model, Choices::First, &job.control).terse(),
             weights: weight::Weights::default(),
             operation_count: job.model.operations().count(),
-            functions: Vec::new(),
-            entries: Vec::new(),
+            listing: Listing::default(),
             positions: FxHashMap::default(),
             pending: Vec::new(),
             measures: FxHashMap::default(),
@@ -83,9 +83,9 @@ impl<'m> Unit<'m> {
     pub fn finish(mut self) -> Result<Program<'m>, Unsupported> {
         while let Some(instance) = self.pending.pop() {
             let position = self.positions[&instance];
-            self.functions[position] = Translator::function(&mut self, instance);
+            self.listing.functions[position] = Translator::function(&mut self, instance);
         }
-        Program::new(&self.functions, &self.entries, self.resources, self.tuning.optimise)
+        Program::new(self.listing, self.resources, self.tuning.optimise)
     }
 
     /// Adds a function that Rust calls, with the address of some words and a count.
@@ -95,8 +95,8 @@ impl<'m> Unit<'m> {
         let failed = translator.attempt(|this| body(this, input, count));
         translator.f.give(&[failed]);
         let function = translator.f;
-        self.entries.push(self.functions.len());
-        self.functions.push(function);
+        self.listing.entries.push(self.listing.functions.len());
+        self.listing.functions.push(function);
     }
 }
 
