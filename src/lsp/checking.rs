@@ -11,18 +11,37 @@ use gen_lsp_types as lsp;
 use super::document::Document;
 use super::settings::Settings;
 use super::{Event, diagnostics};
-use crate::check::{self, Check, Define, Failure, Report, Request, Run, Status, Verdict};
+use crate::check::{self, Check, Define, Failure, Report, Request, Run, Status, Verdict, prove};
 use crate::control::Control;
 use crate::report::{text, words};
 use crate::source::{Code, Diagnostic, Label, Severity, Source, Span};
 use crate::stack::STACK_BYTES;
 use crate::syntax::ast::{Body, DeclarationKind, FormulaKind, Name};
 
-pub const CHECK_COMMAND: &str = "riscal.check";
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Check,
+    Prove,
+}
+
+impl Mode {
+    pub const ALL: [Self; 2] = [Self::Check, Self::Prove];
+
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Check => "check",
+            Self::Prove => "prove",
+        }
+    }
+
+    pub fn command(self) -> String {
+        format!("riscal.{}", self.verb())
+    }
+}
 
 /// What to do, and who wants it.
-#[derive(Clone)]
 pub struct Task {
+    pub mode: Mode,
     /// With none, all that `check` takes by default.
     pub name: Option<String>,
     /// Whether the user asked for it, and so waits to hear of it; otherwise the file was saved.
@@ -57,6 +76,7 @@ pub struct Findings {
 
 /// Of one check, in the worst of its runs.
 pub struct Outcome {
+    mode: Mode,
     name: String,
     span: Span,
     summary: String,
@@ -89,10 +109,11 @@ pub fn start(
         memory,
         ..Request::default()
     };
+    let mode = task.mode;
     let job = Job { number, task, control: Control::default() };
     let (uri, mut source, control) = (document.uri.clone(), document.source.clone(), job.control.clone());
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let report = catch_unwind(AssertUnwindSafe(|| run(&mut source, &request, &control)));
+        let report = catch_unwind(AssertUnwindSafe(|| run(mode, &mut source, &request, &control)));
         let bug =
             |_| Report::of_diagnostics(vec![Diagnostic::error(Code::Internal, "a bug in riscal-rs ended the check")]);
         // The server may have gone.
@@ -101,10 +122,14 @@ pub fn start(
     Ok(job)
 }
 
-fn run(source: &mut Source, request: &Request, control: &Control) -> Report {
-    match crate::game::detect(source.text(source.file().span)) {
-        Some(dialect) => check::game::check(source, dialect, request, control),
-        None => check::check(source, request, control),
+fn run(mode: Mode, source: &mut Source, request: &Request, control: &Control) -> Report {
+    match (crate::game::detect(source.text(source.file().span)), mode) {
+        (Some(dialect), _) => check::game::check(source, dialect, request, control),
+        (None, Mode::Check) => check::check(source, request, control),
+        (None, Mode::Prove) => {
+            let method = prove::Method::automatic(&std::env::var_os("PATH").unwrap_or_default());
+            prove::prove(source, request, &prove::Options { method, ..prove::Options::default() }, control)
+        }
     }
 }
 
@@ -118,14 +143,17 @@ pub fn record(document: &mut Document, task: &Task, report: &Report) -> (Status,
     checks.retain(|(_, check)| check.status() != Status::Skipped);
     checks.sort_by_key(|(_, check)| (check.span, check.status() != Status::Fails, check.status() == Status::Holds));
     checks.dedup_by_key(|(_, check)| check.span);
-    let outcomes: Vec<Outcome> = checks.iter().map(|(run, check)| outcome(document, report, run, check)).collect();
+    let outcomes: Vec<Outcome> =
+        checks.iter().map(|(run, check)| outcome(document, task.mode, report, run, check)).collect();
 
     let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error).take(1);
     let summaries = outcomes.iter().map(|outcome| format!("{} {}", outcome.name, outcome.summary));
     let summary = errors.map(|error| error.message.clone()).chain(summaries).collect::<Vec<_>>().join("; ");
     let findings = &mut document.findings;
     findings.diagnostics = diagnostics;
-    findings.verdicts.retain(|kept| task.name.as_ref().is_some_and(|name| *name != kept.name));
+    findings
+        .verdicts
+        .retain(|kept| kept.mode != task.mode || task.name.as_ref().is_some_and(|name| *name != kept.name));
     findings.verdicts.extend(outcomes);
     (report.status(), summary)
 }
@@ -144,14 +172,14 @@ fn for_editor(document: &Document, diagnostic: Diagnostic) -> Diagnostic {
     .fix(Span { start: line, end: line }, comment + "\n")
 }
 
-fn outcome(document: &Document, report: &Report, run: &Run, check: &Check) -> Outcome {
+fn outcome(document: &Document, mode: Mode, report: &Report, run: &Run, check: &Check) -> Outcome {
     let constants = words::with_constants(&run.constants);
     let summary = match (&check.verdict, report.runs.iter().filter(|run| run.rejected.is_none()).count()) {
         (Verdict::Holds, runs @ 2..) => format!("holds in {runs} runs"),
         (Verdict::Incomplete(_), _) => format!("is incomplete{constants}: {}", words::findings(check)),
         _ => format!("{}{constants}: {}", check.status().name(), words::findings(check)),
     };
-    let headline = format!("{} {summary}", check.name);
+    let headline = format!("{}{} {summary}", if mode == Mode::Prove { "The proof of " } else { "" }, check.name);
     let diagnostics = match &check.verdict {
         Verdict::Fails(failure) => vec![counterexample(document, check, failure, headline)],
         Verdict::Incomplete(_) => {
@@ -160,7 +188,7 @@ fn outcome(document: &Document, report: &Report, run: &Run, check: &Check) -> Ou
         }
         Verdict::Holds | Verdict::Skipped => Vec::new(),
     };
-    Outcome { name: check.name.clone(), span: check.span, summary, diagnostics }
+    Outcome { mode, name: check.name.clone(), span: check.span, summary, diagnostics }
 }
 
 fn counterexample(document: &Document, check: &Check, failure: &Failure, headline: String) -> lsp::Diagnostic {
@@ -178,16 +206,16 @@ pub fn lenses(document: &Document) -> Vec<lsp::CodeLens> {
         DeclarationKind::System(system) => Some((declaration.span, &system.name)),
         _ => None,
     });
-    let lens = |(whole, name): (Span, &Name)| {
-        let running = document.job.as_ref().is_some_and(|job| job.task.name.as_ref() == Some(&name.text));
-        let title = match document.findings.verdicts.iter().find(|outcome| whole.contains(outcome.span)) {
-            _ if running => "checking…".to_owned(),
-            Some(outcome) => format!("check ({})", outcome.summary),
-            None => "check".to_owned(),
-        };
-        let arguments = Some(vec![document.uri.as_ref().into(), name.text.as_str().into()]);
-        let command = lsp::Command { title, tooltip: None, command: CHECK_COMMAND.to_owned(), arguments };
-        lsp::CodeLens { range: document.range(name.span), command: Some(command), data: None }
-    };
-    checkable.map(lens).collect()
+    checkable.flat_map(|(whole, name)| Mode::ALL.map(|mode| lens(document, mode, whole, name))).collect()
+}
+
+fn lens(document: &Document, mode: Mode, whole: Span, name: &Name) -> lsp::CodeLens {
+    let task = document.job.as_ref().map(|job| &job.task);
+    let running = task.is_some_and(|task| task.mode == mode && task.name.as_ref() == Some(&name.text));
+    let outcome = document.findings.verdicts.iter().find(|it| it.mode == mode && whole.contains(it.span));
+    let state = if running { Some("running…") } else { outcome.map(|outcome| outcome.summary.as_str()) };
+    let title = state.map_or(mode.verb().to_owned(), |state| format!("{} ({state})", mode.verb()));
+    let arguments = Some(vec![document.uri.as_ref().into(), name.text.as_str().into()]);
+    let command = lsp::Command { title, tooltip: None, command: mode.command(), arguments };
+    lsp::CodeLens { range: document.range(name.span), command: Some(command), data: None }
 }

@@ -35,7 +35,7 @@ pub fn capabilities(encoding: Encoding) -> Json {
         "documentFormattingProvider": true,
         "codeActionProvider": { "codeActionKinds": ["quickfix"] },
         "codeLensProvider": { "resolveProvider": false },
-        "executeCommandProvider": { "commands": [checking::CHECK_COMMAND] },
+        "executeCommandProvider": { "commands": checking::Mode::ALL.map(checking::Mode::command) },
     })
 }
 

@@ -9,7 +9,7 @@ use gen_lsp_types::{self as lsp, MessageType, Uri};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value as Json, json};
 
-use super::checking::{self, Finished, Task};
+use super::checking::{self, Finished, Mode, Task};
 use super::document::Document;
 use super::positions::Encoding;
 use super::requests::{self, Answer, Refusal, field};
@@ -188,7 +188,7 @@ impl<W: Write> Server<W> {
             "textDocument/didSave" if self.settings.check_on_save => {
                 let uri = field(identifier, "uri")?;
                 if !has_errors(&self.document(&uri)?.analysis().diagnostics) {
-                    self.start_check(&uri, Task { name: None, requested: false })?;
+                    self.start_check(&uri, Task { mode: Mode::Check, name: None, requested: false })?;
                 }
             }
             _ => {}
@@ -213,11 +213,12 @@ impl<W: Write> Server<W> {
 
     fn execute(&mut self, params: &Json) -> Result<(), Refusal> {
         let arguments = &params["arguments"];
-        let (true, Some(uri)) = (params["command"] == checking::CHECK_COMMAND, arguments[0].as_str()) else {
-            let usage = format!("the command is `{}`, with a URI and perhaps a name", checking::CHECK_COMMAND);
-            return Err((ErrorCode::InvalidParams, usage));
+        let mode = Mode::ALL.into_iter().find(|mode| params["command"] == mode.command());
+        let (Some(mode), Some(uri)) = (mode, arguments[0].as_str()) else {
+            let commands = Mode::ALL.map(Mode::command).join(" or ");
+            return Err((ErrorCode::InvalidParams, format!("expected {commands}, with a URI and perhaps a name")));
         };
-        self.start_check(&uri.into(), Task { name: arguments[1].as_str().map(str::to_owned), requested: true })
+        self.start_check(&uri.into(), Task { mode, name: arguments[1].as_str().map(str::to_owned), requested: true })
     }
 
     fn start_check(&mut self, uri: &Uri, task: Task) -> Result<(), Refusal> {

@@ -45,7 +45,7 @@ pub fn describe(document: &Document, id: DefinitionId, settings: &Settings) -> O
         _ => None,
     });
     if let Some(name) = missing {
-        let what = if definition.kind == Constant { "Its value" } else { "The size of its type" };
+        let what = if definition.kind == Constant { "This" } else { "The size of the type" };
         return Some(format!("{what} needs a value for `{name}`, as in `// check: -D {name}=3`."));
     }
 

@@ -29,6 +29,7 @@ codes! {
     Syntax = "syntax",
     TooLarge = "too-large",
     FactorialOrNotEqual = "factorial-or-not-equal",
+    NoAssignment = "no-assignment",
     LookAlike = "look-alike",
     LostLineBreaks = "lost-line-breaks",
     SurprisingGrouping = "surprising-grouping",

@@ -51,6 +51,14 @@ pub struct Piece {
 pub struct Source {
     text: String,
     pieces: Vec<Piece>,
+    /// How many characters start before the end of each whole block of the text, so that a long line costs no more.
+    characters: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 1024;
+
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
 
 impl Source {
@@ -68,6 +76,9 @@ impl Source {
         }
         let start = self.text.len();
         self.text.push_str(text);
+        for block in self.text.as_bytes().chunks_exact(BLOCK_BYTES).skip(self.characters.len()) {
+            self.characters.push(self.characters.last().unwrap_or(&0) + count_characters(block));
+        }
         let span = Span::new(start, self.text.len());
         let breaks = text.match_indices(['\n', '\r']).map(|(at, _)| at).filter(|&at| !text[at..].starts_with("\r\n"));
         let line_starts = std::iter::once(span.start).chain(breaks.map(|at| (start + at + 1) as u32)).collect();
@@ -100,7 +111,32 @@ impl Source {
     pub fn position(&self, offset: u32) -> Position {
         let piece = self.piece_at(offset);
         let line = piece.line_starts.partition_point(|&start| start <= offset);
-        let before = self.text(Span { start: piece.line_starts[line - 1], end: offset });
-        Position { line, column: before.chars().count() + 1 }
+        Position {
+            line,
+            column: self.characters_before(offset) - self.characters_before(piece.line_starts[line - 1]) + 1,
+        }
+    }
+
+    fn characters_before(&self, offset: u32) -> usize {
+        let blocks = offset as usize / BLOCK_BYTES;
+        let rest = &self.text.as_bytes()[blocks * BLOCK_BYTES..offset as usize];
+        self.characters[..blocks].last().unwrap_or(&0) + count_characters(rest)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_on_long_lines_and_in_later_pieces() {
+        let line = "aℕ𝔹".repeat(BLOCK_BYTES);
+        let mut source = Source::new("file", &format!("é\n{line}"));
+        let starts = [(2, "é\n".len()), (1, source.append("later", &line).start as usize)];
+        for (number, start) in starts {
+            for (before, (at, _)) in line.char_indices().enumerate() {
+                assert_eq!(source.position((start + at) as u32), Position { line: number, column: before + 1 });
+            }
+        }
     }
 }

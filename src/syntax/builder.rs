@@ -179,6 +179,25 @@ impl<'a> Builder<'a> {
         (span, CommandKind::Assign { name, path, value })
     }
 
+    /// `e;`, which is the `check` command if it can be read as that.
+    pub fn expression_command(&mut self, expr: Expr) -> (Span, CommandKind) {
+        let span = expr.span;
+        if let ExprKind::If { then, .. } = &expr.kind
+            && let ExprKind::Binary { operator: BinaryOperator::Equal, operator_span, .. } = then.kind
+        {
+            self.report(
+                Diagnostic::warning(Code::NoAssignment, "this `if` is an expression, so it assigns nothing")
+                    .label(operator_span, "this compares")
+                    .help("to assign, put a `;` before `else`")
+                    .fix(Span { start: then.span.end, ..then.span }, ";"),
+            );
+        }
+        match expr.kind {
+            ExprKind::Check { name, inputs } => (span, CommandKind::Check { name, inputs: inputs.map(|set| *set) }),
+            _ => (span, CommandKind::Expr(expr)),
+        }
+    }
+
     pub fn open_command(&mut self, start: Token, kind: CommandHeadKind) -> CommandHead {
         self.open_commands += 1;
         if self.open_commands > MAX_NESTING {
@@ -249,15 +268,6 @@ pub fn define(
 ) -> (Span, Box<Operation>) {
     (operation.clauses, operation.body) = (clauses, body);
     (head.to(last.span), operation)
-}
-
-/// `e;`, which is the `check` command if it can be read as that.
-pub fn expression_command(expr: Expr) -> (Span, CommandKind) {
-    let span = expr.span;
-    match expr.kind {
-        ExprKind::Check { name, inputs } => (span, CommandKind::Check { name, inputs: inputs.map(|inputs| *inputs) }),
-        _ => (span, CommandKind::Expr(expr)),
-    }
 }
 
 pub fn binding(variables: Vec<BoundVariable>, condition: Option<Expr>) -> Binding {

@@ -19,6 +19,8 @@ pub struct Failure {
     expected: Vec<String>,
     /// Errors up to this token follow from this one.
     quiet_until: usize,
+    /// How many tokens recovery passed over.
+    pub dropped: usize,
 }
 
 impl Failure {
@@ -43,7 +45,7 @@ impl Failure {
         let next_member =
             next(resumed, &|kind| matches!(kind, Kind::Action | Kind::Init | Kind::Ltl | Kind::Component));
         let expected = expected.iter().map(|name| name.trim_matches('"').to_owned()).collect();
-        Self { at, expected, quiet_until: quiet_until.min(next_member) }
+        Self { at, expected, quiet_until: quiet_until.min(next_member), dropped: recovery.dropped_tokens.len() }
     }
 
     fn expects(&self, terminal: &str) -> bool {

@@ -38,6 +38,8 @@ pub struct Parser<'a> {
     diagnostics: Vec<Diagnostic>,
     /// Whether the first error is that the text ends.
     ended_early: bool,
+    /// By recovery, so far. Past [`PATIENCE`], the rest of the file is not parsed.
+    dropped: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -45,7 +47,7 @@ impl<'a> Parser<'a> {
         let mut diagnostics = Vec::new();
         let tokens = lexer::lex(source, piece, &mut diagnostics);
         let ended_early = tokens.last().is_some_and(|last| lexer::is_unclosed_comment(source.text(last.span)));
-        Self { source, piece, ids, tokens, diagnostics, ended_early }
+        Self { source, piece, ids, tokens, diagnostics, ended_early, dropped: 0 }
     }
 
     pub fn check_line_breaks(&mut self) {
@@ -66,6 +68,9 @@ impl<'a> Parser<'a> {
         let tokens = self.take_tokens();
         let parts = marking::split_declarations(self.source, &tokens);
         let declarations = parts.iter().enumerate().map(|(index, part)| {
+            if self.dropped > PATIENCE {
+                return self.unreadable(part);
+            }
             match self.root(Kind::StartDeclaration, part, parts.get(index + 1).map(|next| next[0])) {
                 Some(Root::Declaration(declaration)) => declaration,
                 _ => self.unreadable(part),
@@ -92,8 +97,8 @@ impl<'a> Parser<'a> {
             errors += usize::from(diagnostic.severity == Severity::Error);
             errors <= MAX_ERRORS
         });
-        if errors > MAX_ERRORS {
-            diagnostics.push(Diagnostic::note(Code::Syntax, format!("only the first {MAX_ERRORS} errors are shown")));
+        if errors > MAX_ERRORS || self.dropped > PATIENCE {
+            diagnostics.push(Diagnostic::note(Code::Syntax, "there may be more errors than are shown"));
         }
         Parsed { tree, diagnostics }
     }
@@ -139,6 +144,10 @@ impl<'a> Parser<'a> {
         let Builder { diagnostics, mut failures, mut too_deep, .. } = builder;
         let root =
             result.map_err(|error| failures.push(Failure::new(Recovery { error, dropped_tokens: Vec::new() }, tokens)));
+        self.dropped += failures.iter().map(|failure| failure.dropped).sum::<usize>();
+        if read < tokens.len() && too_deep.is_none() && !failures.iter().all(|failure| failure.at >= read) {
+            self.dropped += PATIENCE;
+        }
         if read < tokens.len() || too_deep.is_some() {
             // The text was cut short on purpose, which is no error of its own.
             failures.retain(|failure| failure.at < read);

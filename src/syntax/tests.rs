@@ -171,6 +171,7 @@ fn each_mistake_is_reported_once_and_in_words() {
         "val a = 2·3 − 1·2\u{a0}+ 1;\nproc p():() { print “a”; }",
         "proc p():() { print \"a;\n}\n/* open",
         "val a = 12/2⋅3 + 7%4/2;\npred p ⇔ a ⇒ b ⇒ c ⇒ d;",
+        "proc p():() { if c then x = 1 else x = 2; }",
         "// title val N = 3; type T = ℕ[N];",
         "val M = 1; // title val N = 3; type T = ℕ[N];",
     ] {
@@ -196,6 +197,13 @@ fn a_broken_declaration_keeps_its_name_and_its_neighbours() {
         [DeclarationKind::Value { .. }, DeclarationKind::Error { name: Some(name) }, DeclarationKind::Value { .. }]
             if name.text == "f"
     ));
+}
+
+#[test]
+fn recovery_gives_up_on_a_file_of_nonsense() {
+    let (_, parsed) = parse(&format!("val a = 1{};", " else".repeat(MAX_NESTING)).repeat(50));
+    let severities: Vec<_> = parsed.diagnostics.iter().map(|diagnostic| diagnostic.severity).collect();
+    assert_eq!(severities, [[Severity::Error; 4].as_slice(), &[Severity::Note]].concat());
 }
 
 #[test]

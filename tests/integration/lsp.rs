@@ -294,6 +294,21 @@ fn saving_shows_a_counterexample_until_the_next_edit() {
 }
 
 #[test]
+fn the_prove_lens_finds_an_invariant_that_is_true_but_not_inductive() {
+    let mut client =
+        Client::open("shared system Even { var x:ℕ[3] = 0; invariant x ≠ 3; action go() { x ≔ (x+2)%4; } }");
+    let lenses = client.result("codeLens", "^shared");
+    assert_eq!(all(&lenses, "/command/title"), ["check", "prove"]);
+    client.request("workspace/executeCommand", lenses[0]["command"].clone());
+    assert_eq!(client.diagnostics(), json!([]));
+    client.request("workspace/executeCommand", lenses[1]["command"].clone());
+    assert_contains(&client.diagnostics()[0]["message"], &["The proof of Even fails"]);
+    let titles = all(&client.result("codeLens", "^shared"), "/command/title");
+    assert_contains(&titles[0], &["check (holds"]);
+    assert_contains(&titles[1], &["prove (fails"]);
+}
+
+#[test]
 fn a_constant_without_a_value_is_a_note_with_a_fix() {
     let mut client = Client::open(COUNTER);
     client.diagnostics();
