@@ -3,13 +3,15 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launch, repository } from "./browser.js";
 
-const DOCUMENTS = ["README.md", "docs/command-line.md"];
+const DOCUMENTS = [".", "docs"]
+  .flatMap((directory) => readdirSync(join(repository, directory)).map((name) => join(directory, name)))
+  .filter((name) => name.endsWith(".md"));
 const SAMPLE = /(<!-- sample -->\n```console\n\$ riscal-rs (.*)\n)[\s\S]*?```/g;
 const TIME = / {2}\[[^\]]*s\]$/gm;
 
@@ -28,7 +30,7 @@ async function remakePicture() {
   await page.goto(pathToFileURL(file).href);
   for (let step = 0; step < 9; step += 1) await page.keyboard.press("ArrowRight");
   const height = await page.$eval(".graph", (graph) => graph.getBoundingClientRect().bottom + 22);
-  await page.screenshot({ path: `${repository}/docs/images/page.png`, clip: { x: 0, y: 0, width: 1160, height } });
+  await page.screenshot({ path: `${repository}/docs/images/page.webp`, quality: 75, clip: { x: 0, y: 0, width: 1160, height } });
   await browser.close();
   rmSync(scratch, { recursive: true });
 }

@@ -13,8 +13,12 @@ const MOST_CHANGES: usize = 12;
 pub fn all(check: &Check, graph: Option<&StateGraph>) -> Json {
     let counterexample = check.counterexample().map(|trace| ("Counterexample".to_owned(), trace));
     let found = check.found.as_ref().map(|trace| ("Found".to_owned(), trace));
+    let title = |number| match check.printtraces {
+        1 => "The way to the printtrace".to_owned(),
+        all => format!("Printtrace {number} of {all}"),
+    };
     let printed = check.traces.iter().take(MOST_PRINTTRACES).zip(1..);
-    let printed = printed.map(|(trace, number)| (format!("Trace {number} of {}", check.printtraces), trace));
+    let printed = printed.map(|(trace, number)| (title(number), trace));
     let example = check.example.as_ref().map(|trace| ("One play".to_owned(), trace));
     counterexample
         .into_iter()
