@@ -30,7 +30,11 @@ async function remakePicture() {
   await page.goto(pathToFileURL(file).href);
   for (let step = 0; step < 9; step += 1) await page.keyboard.press("ArrowRight");
   const height = await page.$eval(".graph", (graph) => graph.getBoundingClientRect().bottom + 22);
-  await page.screenshot({ path: `${repository}/docs/images/page.webp`, quality: 75, clip: { x: 0, y: 0, width: 1160, height } });
+  await page.screenshot({
+    path: `${repository}/docs/images/page.webp`,
+    quality: 75,
+    clip: { x: 0, y: 0, width: 1160, height },
+  });
   await browser.close();
   rmSync(scratch, { recursive: true });
 }
