@@ -41,6 +41,7 @@ pub fn evaluate(source: &mut Source, expression: &str, request: &Request, contro
             return result;
         }
     };
+    result.diagnostics.extend_from_slice(specification.warnings(id));
     let control = control.with_timeout(request.timeout);
     let report = sweep(source, &specification, &request, &control, |lowered, context| {
         let formula = lowered.expression(&specification, source, id)?;

@@ -42,7 +42,7 @@ pub fn goal(
         return Err(vec![error.help(help)]);
     };
     let span = source.append("--find", formula);
-    specification.add_expression(source, span, Some(system)).map(Some)
+    specification.add_formula(source, span, system).map(Some)
 }
 
 pub fn list<'m>(model: &'m Model, request: &Request) -> Result<Vec<Listed<'m>>, Vec<Diagnostic>> {

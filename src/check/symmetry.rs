@@ -19,7 +19,7 @@ fn type_name(tree: TreeSystem<'_>) -> &str {
 pub fn no_effect(tree: TreeSystem) -> Diagnostic {
     let (name, system) = (type_name(tree), tree.system);
     Diagnostic::note(Code::Symmetry, format!("`--symmetry {name}` saves nothing in `{}`", system.name))
-        .label(system.span, format!("no variable holds a `{name}` or is indexed by one"))
+        .label(system.span, format!("no variable holds a value of `{name}` or is indexed by one"))
 }
 
 /// Refuses initial states that single out a value. Otherwise a permuted run would not be a run.

@@ -138,9 +138,21 @@ impl Evaluator<'_> {
         self.assemble(ty, std::iter::repeat_n(element, length).collect())
     }
 
+    /// How many elements the smallest value of `ty` has, at all levels together. It saturates.
+    pub fn elements(&mut self, ty: &Type) -> Outcome<u128> {
+        let (copies, parts) = match ty.base().kind() {
+            TypeKind::Array { length, element, .. } => (*length as u128, std::slice::from_ref(element)),
+            TypeKind::Map { key, value } => (self.size(key)?, std::slice::from_ref(value)),
+            TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. } => (1, &parts[..]),
+            _ => return Ok(1),
+        };
+        let each = parts.iter().try_fold(0u128, |sum, part| self.elements(part).map(|n| sum.saturating_add(n)))?;
+        Ok(copies.saturating_mul(each).max(1))
+    }
+
     pub(super) fn length_of(&mut self, ty: &Type) -> Outcome<usize> {
         match ty.base().kind() {
-            TypeKind::Array { length, .. } if *length > MAX_ELEMENTS => Err(too_large(format_args!("`{ty}`"))),
+            _ if self.elements(ty)? > MAX_ELEMENTS as u128 => Err(too_large(format_args!("a value of `{ty}`"))),
             TypeKind::Array { length, .. } => Ok(*length),
             TypeKind::Map { key, .. } => Ok(self.members(key)?.len()),
             _ => unreachable!("`{ty}` is not an array or a map"),

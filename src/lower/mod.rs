@@ -25,8 +25,8 @@ use crate::source::{Code, Diagnostic, Severity, Source, Span, has_errors, neares
 use crate::syntax::ast::{self, NodeIds};
 use crate::syntax::{parse_expression, parse_file};
 use crate::typing::{DefinitionId, Typing};
-pub use constants::settable;
 pub use bounds::within;
+pub use constants::settable;
 use lowerer::{Global, Globals, Lowerer};
 pub use waiting::Waiting;
 
@@ -43,6 +43,7 @@ pub struct Specification {
 struct Expression {
     tree: ast::Expr,
     system: Option<DefinitionId>,
+    warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,15 +105,34 @@ impl Specification {
         piece: Span,
         system: Option<&str>,
     ) -> Result<ExpressionId, Vec<Diagnostic>> {
+        self.add(source, piece, system, false)
+    }
+
+    /// As [`Self::add_expression`], for one that must be Boolean.
+    pub fn add_formula(&mut self, source: &Source, piece: Span, system: &str) -> Result<ExpressionId, Vec<Diagnostic>> {
+        self.add(source, piece, Some(system), true)
+    }
+
+    fn add(
+        &mut self,
+        source: &Source,
+        piece: Span,
+        system: Option<&str>,
+        is_formula: bool,
+    ) -> Result<ExpressionId, Vec<Diagnostic>> {
         let system = system.map(|name| self.system(name)).transpose().map_err(|unknown| vec![unknown])?;
         let parsed = parse_expression(source, piece, &mut self.ids);
-        let typed = self.typing.expression(source, &parsed.tree, system);
+        let typed = self.typing.expression(source, &parsed.tree, system, is_formula);
         let diagnostics = in_order(parsed.diagnostics, typed);
         if has_errors(&diagnostics) {
             return Err(diagnostics);
         }
-        self.expressions.push(Arc::new(Expression { tree: parsed.tree, system }));
+        self.expressions.push(Arc::new(Expression { tree: parsed.tree, system, warnings: diagnostics }));
         Ok(ExpressionId(self.expressions.len() - 1))
+    }
+
+    pub fn warnings(&self, id: ExpressionId) -> &[Diagnostic] {
+        &self.expressions[id.0].warnings
     }
 
     fn system(&self, name: &str) -> Result<DefinitionId, Diagnostic> {
@@ -172,7 +192,7 @@ impl Lowered {
         source: &Source,
         id: ExpressionId,
     ) -> Result<Formula, Vec<Diagnostic>> {
-        let Expression { tree, system } = &*specification.expressions[id.0];
+        let Expression { tree, system, .. } = &*specification.expressions[id.0];
         let mut lowerer = Lowerer::new(&specification.typing, source, self, false);
         let scope = match system.and_then(|system| self.globals.get(&system)) {
             Some(Global::System(scope)) => (**scope).clone(),

@@ -19,9 +19,11 @@ struct Expansion<'s> {
     state: &'s Scope,
     size: usize,
     atoms: Vec<Formula>,
-    /// For each `⟦F⟧`: the quantifiers' variables that it reads, and its atom for each of their values.
-    known: FxHashMap<NodeId, (Vec<DefinitionId>, FxHashMap<Vec<Value>, usize>)>,
+    known: FxHashMap<NodeId, Copies>,
 }
+
+/// The quantifiers' variables that one `⟦F⟧` reads, and its atom for each of their values.
+type Copies = (Vec<DefinitionId>, FxHashMap<Vec<Value>, usize>);
 
 impl Expansion<'_> {
     fn too_large(&self) -> Diagnostic {

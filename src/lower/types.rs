@@ -15,7 +15,7 @@ use crate::syntax::ast;
 use crate::typing::deeper;
 
 /// A subtype of a type with more values than this is searched for a first value only for a moment.
-const SURELY_SEARCHED: u128 = 1 << 20;
+const SURELY_SEARCHED: u128 = MAX_ELEMENTS as u128;
 const A_MOMENT: Duration = Duration::from_millis(500);
 
 impl<'a> Lowerer<'a> {
@@ -26,9 +26,12 @@ impl<'a> Lowerer<'a> {
                 ast::TypeKind::Bool => Type::bool(),
                 ast::TypeKind::Int(min, max) => {
                     let bounds = (self.constant_integer(min)?, self.constant_integer(max)?);
-                    interval(bounds, written.span)?
+                    self.interval(bounds, written.span)?
                 }
-                ast::TypeKind::Nat(max) => interval((0, self.constant_integer(max)?), written.span)?,
+                ast::TypeKind::Nat(max) => {
+                    let max = self.constant_integer(max)?;
+                    self.interval((0, max), written.span)?
+                }
                 ast::TypeKind::Tuple(parts) => Type::new(TypeKind::Tuple(self.types(parts)?)),
                 ast::TypeKind::Record(fields) => {
                     let names = fields.iter().map(|field| field.name.text.clone()).collect();
@@ -43,6 +46,17 @@ impl<'a> Lowerer<'a> {
                 ast::TypeKind::Error => unreachable!("text with an error is not lowered"),
             })
         })
+    }
+
+    fn interval(&self, (min, max): (i64, i64), span: Span) -> Lowering<Type> {
+        if min <= max {
+            return Ok(Type::int(min, max));
+        }
+        let diagnostic =
+            Diagnostic::error(Code::EmptyType, format!("the type `{}` has no values", self.source.text(span)))
+                .label(span, format!("it runs from {min} up to {max}"))
+                .help("change the bounds or the `-D` values; an `axiom` before it can rule such values out");
+        Err(diagnostic.into())
     }
 
     pub fn types(&mut self, written: impl IntoIterator<Item = &'a ast::Type>) -> Lowering<Vec<Type>> {
@@ -148,24 +162,12 @@ impl<'a> Lowerer<'a> {
 
     /// Refuses a type that is needed at `span`, if one value of it would be too large.
     pub fn limit_size(&self, ty: &Type, span: Span) -> Lowering<()> {
-        if self.elements(ty).map_err(|stop| rejection(stop, span))? <= MAX_ELEMENTS as u128 {
+        if self.evaluator().elements(ty).map_err(|stop| rejection(stop, span))? <= MAX_ELEMENTS as u128 {
             return Ok(());
         }
         let diagnostic = Diagnostic::error(Code::TooLarge, format!("a value of type `{ty}` is too large to build"))
             .label(span, format!("it would have more than {MAX_ELEMENTS} elements"));
         Err(diagnostic.help("use smaller constants, or a set that holds only the entries in use").into())
-    }
-
-    /// How many elements the smallest value of `ty` has, at all levels together. It saturates.
-    fn elements(&self, ty: &Type) -> Result<u128, Stop> {
-        let copies = match ty.base().kind() {
-            TypeKind::Array { length, .. } => *length as u128,
-            TypeKind::Map { key, .. } => self.evaluator().size(key)?,
-            TypeKind::Tuple(_) | TypeKind::Record { .. } => 1,
-            _ => return Ok(1),
-        };
-        let each = parts(ty).iter().try_fold(0u128, |sum, part| self.elements(part).map(|n| sum.saturating_add(n)))?;
-        Ok(copies.saturating_mul(each).max(1))
     }
 
     /// Refuses a subtype or a recursive type, declared at `span`, that has no value.
@@ -187,16 +189,6 @@ impl<'a> Lowerer<'a> {
             Err(stop) => Err(rejection(stop, span)),
         }
     }
-}
-
-fn interval((min, max): (i64, i64), span: Span) -> Lowering<Type> {
-    if min <= max {
-        return Ok(Type::int(min, max));
-    }
-    let diagnostic = Diagnostic::error(Code::EmptyType, "this type has no values")
-        .label(span, format!("it runs from {min} up to {max}"))
-        .help("change the bounds or the `-D` values; an `axiom` before it can rule such values out");
-    Err(diagnostic.into())
 }
 
 fn map_of(key: Type, value: Type) -> Type {

@@ -12,6 +12,7 @@ mod refinement;
 mod rows;
 mod sorts;
 mod totality;
+mod uses;
 
 use crate::model::{Formula, Model, System, Type, TypeKind, Value};
 use crate::source::{Code, Diagnostic, nearest};

@@ -8,36 +8,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::sorts::{Graph, Roles, Sort};
+use super::sorts::{Graph, Sort};
 use super::totality::{Intervals, Totality};
+use super::uses::{Use, UseKind, first_refusal};
 use super::{Scalars, Symmetry};
 use crate::model::{
     Arm, BinaryOp, Binding, Domain, Driver, Expr, ExprKind, FamilyId, FoldOp, Formula, Frame, Local, LogicOp, Measure,
     Model, Node, OperationId, Selector, Stmt, StmtKind, System, Type, TypeKind, UnaryOp, Value,
 };
-use crate::source::{Code, Diagnostic, Span};
+use crate::source::{Diagnostic, Span};
 use crate::typing::deeper;
-
-/// A use that is wrong if a permutation moves anything in its sort.
-struct Use {
-    sort: Sort,
-    span: Span,
-    kind: UseKind,
-}
-
-enum UseKind {
-    Arithmetic,
-    Computed,
-    Ordered,
-    Matched,
-    /// A type, or the keys of an array, that has only some of the values.
-    Bounds(i64, i64),
-    /// Wrong only if a permutation changes this value.
-    Named(Value),
-    /// What a quantifier gives depends on the order of its candidates, because of what stands at this span.
-    Order(Span),
-    FirstChoice,
-}
 
 /// The sorts and the intervals of one frame's variables.
 struct Scope {
@@ -84,44 +64,7 @@ pub fn prove(
         prover.operation(id);
     }
     let roles = prover.graph.solve(scalars.clone());
-    // Of all wrong uses, the one nearest to a declaration with the type is most likely the cause of the rest.
-    let moved = prover.uses.iter().filter_map(|used| Some((roles.distance(&used.sort)?, used)));
-    match moved.filter(|(_, used)| is_wrong(used, &roles)).min_by_key(|&(distance, used)| (distance, used.span)) {
-        Some((_, used)) => Err(refusal(used, scalars)),
-        None => Ok(Symmetry { roles, variables }),
-    }
-}
-
-fn is_wrong(used: &Use, roles: &Roles) -> bool {
-    let UseKind::Named(value) = &used.kind else { return true };
-    roles.scalars.generators().iter().any(|permutation| roles.permute(value, &used.sort, permutation) != *value)
-}
-
-fn refusal(used: &Use, scalars: &Scalars) -> Diagnostic {
-    let name = &scalars.ty;
-    let label = match &used.kind {
-        UseKind::Arithmetic => format!("this calculates with a `{name}`"),
-        UseKind::Computed => format!("this calculated number is used as a `{name}`"),
-        UseKind::Ordered => format!("this compares a `{name}` by size"),
-        UseKind::Matched => format!("this tells the values of `{name}` apart"),
-        UseKind::Bounds(min, max) => format!("this is used for a `{name}`, but runs only from {min} to {max}"),
-        UseKind::Named(value) => format!("this singles out a `{name}`: it is {}", crate::eval::brief(value)),
-        UseKind::Order(_) => {
-            format!("what this gives may depend on the order in which it takes the values of `{name}`")
-        }
-        UseKind::FirstChoice => format!("this takes the first choice, which may single out a `{name}`"),
-    };
-    let diagnostic =
-        Diagnostic::error(Code::Symmetry, format!("`{name}` is not used symmetrically")).label(used.span, label);
-    match used.kind {
-        UseKind::Order(cause) => diagnostic
-            .label(cause, "this may fail or choose for some of them")
-            .help("count in place of `∀` or `∃`, as in `(#i:T with F) > 0`, or check without `--symmetry`"),
-        _ => diagnostic.help(format!(
-            "a `{name}` may only be stored, compared with `=`, used as an index and quantified over; \
-             a number outside the type can stand for \"none\""
-        )),
-    }
+    first_refusal(&prover.uses, &roles).map_or(Ok(Symmetry { roles, variables }), Err)
 }
 
 impl Prover<'_> {
@@ -214,6 +157,10 @@ impl Prover<'_> {
             }
             action.guard.iter().for_each(|guard| _ = self.expr(guard, at));
             self.stmt(&action.body, at);
+        }
+        for view in system.views.iter().filter(|view| view.buffer && view.instance.unwrap_or(0) == 0) {
+            let buffer = &at.sorts[view.variable.index()];
+            self.note(buffer, system.frame[view.variable.index()].span, UseKind::Buffered);
         }
         at.sorts[..system.state_len].to_vec()
     }

@@ -101,11 +101,17 @@ impl Typing {
     }
 
     /// Types an expression, which sees the state of `system` as its invariants do.
-    pub fn expression(&mut self, source: &Source, expr: &ast::Expr, system: Option<DefinitionId>) -> Vec<Diagnostic> {
+    pub fn expression(
+        &mut self,
+        source: &Source,
+        expr: &ast::Expr,
+        system: Option<DefinitionId>,
+        is_formula: bool,
+    ) -> Vec<Diagnostic> {
         let mut checker = Checker::new(self, source);
         checker.system = system;
         checker.owner = system;
-        checker.expr(expr);
+        checker.expect(expr, if is_formula { Ty::BOOL } else { Ty::UNKNOWN });
         checker.finish()
     }
 

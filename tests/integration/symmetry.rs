@@ -215,6 +215,14 @@ fn callees_subtypes_and_the_goal_are_proved_too() {
 }
 
 #[test]
+fn messages_that_hold_the_type_are_refused() {
+    let text = "type P = ℕ[2]; distributed system D { component C[3] { action a() { send S.take(this); } }
+                component S { action take(i:P) { } } }";
+    let (exit, report) = run(text, &["--symmetry", "P"]);
+    assert_eq!((exit, &report["diagnostics"][0]["line"]), (2, &2.into()), "{report}");
+}
+
+#[test]
 fn an_unknown_type_is_refused() {
     let (exit, report) = run("type Proc = ℕ[2]; shared system S { var x:Bool; }", &["--symmetry", "proc"]);
     assert_eq!(exit, 2);

@@ -213,6 +213,22 @@ fn a_misspelt_name_gets_the_nearest() {
 }
 
 #[test]
+fn expressions_on_the_command_line_are_typed_too() {
+    let scratch = Scratch::with_spec("shared system S { var x:ℕ[2]; }");
+    let code =
+        |arguments: &[&str]| scratch.run(arguments.iter().chain(&["--json"])).json()["diagnostics"][0]["code"].clone();
+    assert_eq!(code(&["check", "spec.txt", "--find", "x+1"]), "type-mismatch");
+    assert_eq!(code(&["eval", "spec.txt", "x"]), "unknown-name");
+    assert_eq!(code(&["eval", "spec.txt", "12/2⋅3"]), "surprising-grouping");
+}
+
+#[test]
+fn an_input_too_large_to_build_leaves_its_check_incomplete() {
+    let scratch = Scratch::with_spec("theorem t(a:Array[10^4,Array[10^4,Bool]]) ⇔ a[0][0];");
+    assert_eq!(scratch.run(["check", "spec.txt"]).exit, 3);
+}
+
+#[test]
 fn what_only_the_constants_tell() {
     reports(
         &["check"],

@@ -81,7 +81,7 @@ impl Generator {
             text: format!("// Generated from the seed {seed}.\n"),
             names: 0,
             risk: [0, 10, 50, 140][(seed % 4) as usize],
-            noise: if seed % 5 == 0 { 15 } else { 0 },
+            noise: if seed.is_multiple_of(5) { 15 } else { 0 },
             pool: Vec::new(),
             terms: Vec::new(),
             operations: Vec::new(),
