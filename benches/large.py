@@ -34,7 +34,7 @@ class Result:
     peak_bytes: int
 
     def states(self) -> int:
-        return int(self.report["runs"][0]["checks"][0]["states"])
+        return int(self.report["runs"][0]["checks"][-1]["states"])
 
 
 class Run:

@@ -40,7 +40,7 @@ pub fn cutoff(cutoff: &Cutoff) -> &str {
         Cutoff::Interrupted => "it was interrupted",
         Cutoff::Timeout => "the time ran out (--timeout)",
         Cutoff::MaxStates => "there are more states than --max-states",
-        Cutoff::Memory => "it needs more memory than --memory",
+        Cutoff::Memory => "it needs more memory than --memory, for a part that cannot go to disk",
         Cutoff::Other(why) => why,
     }
 }

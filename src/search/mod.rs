@@ -8,7 +8,6 @@ mod explore;
 mod frontier;
 mod graph;
 mod identity;
-mod numbering;
 mod observer;
 mod options;
 mod paths;

@@ -132,9 +132,9 @@ proptest! {
     }
 
     #[test]
-    fn the_graph_has_every_edge(system in systems(2_000)) {
+    fn the_graph_has_every_edge(system in systems(5_000), threads in 1..4_usize) {
         let system = Random { failure_rarity: 0, ..system };
-        let graph = Graph::build(&system, &system.initial(), &Options::default(), &Control::default()).unwrap();
+        let graph = Graph::build(&system, &system.initial(), &Options { threads, ..Options::default() }, &Control::default()).unwrap();
         assert_eq!(graph.len() as u64, search_naively(&system, false).states_by_depth.iter().sum::<u64>());
         for number in 0..graph.len() as u32 {
             let edges = graph.edges(number).iter();
