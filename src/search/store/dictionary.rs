@@ -13,7 +13,7 @@ pub const NUMBER_BITS: u32 = 30;
 
 const LEAST_CAPACITY: usize = 256;
 
-/// Past this many bytes a dictionary is out of the caches' reach, and is kept tight and prefetched.
+/// Past this many bytes a dictionary is out of the caches' reach, and is kept tight.
 const LARGE: usize = 1 << 20;
 
 pub struct Dictionary {
@@ -57,17 +57,24 @@ impl Dictionary {
 
     #[inline(always)]
     fn number_each(&self, words: usize, values: &[u64], numbers: &mut Vec<u32>) -> Option<()> {
-        if self.bytes() > 4 * LARGE {
+        if self.bytes() > LARGE / 2 {
             values.chunks_exact(words).for_each(|value| self.index.prefetch(self.home(value)));
-            for value in values.chunks_exact(words) {
-                let entry = self.index[self.home(value)].load(Relaxed);
-                self.values.prefetch((entry as usize).saturating_sub(1) * words);
-            }
         }
-        let start = numbers.len();
+        let (index, stored) = (&self.index[..], &self.values[..]);
+        let (start, mut away) = (numbers.len(), vec![0_u32; values.len() / words]);
         numbers.resize(start + values.len() / words, 0);
-        for (value, number) in values.chunks_exact(words).zip(&mut numbers[start..]) {
-            *number = self.number(value)?;
+        // Most values are at home. Listing the others without a branch lets the loads of many values overlap.
+        let mut count = 0;
+        for ((value, number), position) in values.chunks_exact(words).zip(&mut numbers[start..]).zip(0..) {
+            let entry = index[scale(digest(value), index.len())].load(Acquire);
+            *number = entry.saturating_sub(1);
+            let stored = stored[*number as usize * words..][..words].iter().zip(value);
+            let difference = stored.fold(0, |bits, (stored, word)| bits | stored.load(Relaxed) ^ word);
+            away[count] = position;
+            count += usize::from((difference != 0) | (entry == 0));
+        }
+        for position in away[..count].iter().map(|&position| position as usize) {
+            numbers[start + position] = self.number(&values[position * words..][..words])?;
         }
         Some(())
     }

@@ -14,7 +14,7 @@ use super::region::{HUGE_PAGE, LINE, Region};
 use crate::search::pool::{Pool, lock};
 
 /// How many hashes ahead of its use a bucket is prefetched.
-const AHEAD: usize = 32;
+const AHEAD: usize = 48;
 
 /// How many hashes are looked up before the missing ones are added, while their buckets are still at hand.
 const GROUP: usize = 128;
@@ -72,7 +72,7 @@ impl<S: Slot> Table<S> {
         for &hash in &hashes[..AHEAD.min(keys.len())] {
             self.slots.prefetch(scale(hash, homes) * S::PER_BUCKET);
         }
-        let mut missing = [(0_u32, 0_usize); GROUP];
+        let (mut missing, mut unsettled) = ([(0_u32, 0_usize); GROUP], Vec::with_capacity(keys.len() / 4));
         for start in (0..keys.len()).step_by(GROUP) {
             let end = keys.len().min(start + GROUP);
             let mut count = 0;
@@ -81,35 +81,46 @@ impl<S: Slot> Table<S> {
                 let (first, tag) = (scale(hash, homes) * S::PER_BUCKET, Self::tag(mixer, hash));
                 let bucket = &slots[first..first + S::PER_BUCKET];
                 let candidate = scan.first_candidate(bucket, tag).min(S::PER_BUCKET - 1);
-                // The last slot of a full bucket leads on to the next line.
-                self.slots.prefetch(first + candidate + 1);
                 missing[count % GROUP] = (position as u32, first + candidate);
                 count += usize::from(bucket[candidate].get() != tag);
             }
             for &(position, slot) in &missing[..count] {
-                let hash = hashes[position as usize];
-                let claimed = slots[slot].get() == 0 && slots[slot].claim(Self::tag(mixer, hash));
-                if claimed || self.insert_one(scan, hash) {
+                let tag = Self::tag(mixer, hashes[position as usize]);
+                if slots[slot].get() == 0 && slots[slot].claim(tag) {
                     fresh.push(position);
+                } else if slots[slot].get() != tag {
+                    // The last slot of a full bucket leads on to the next.
+                    self.slots.prefetch(slot + 1);
+                    unsettled.push((position, (slot + 1) / S::PER_BUCKET));
                 }
+            }
+        }
+        // Each turn takes a key one bucket on, so that the waits for those buckets overlap.
+        let mut next = 0;
+        while let Some(&(position, mut bucket)) = unsettled.get(next) {
+            next += 1;
+            match self.settle(scan, hashes[position as usize], &mut bucket) {
+                Some(true) => fresh.push(position),
+                Some(false) => {}
+                None => unsettled.push((position, bucket)),
             }
         }
     }
 
+    /// Whether `hash` is new, if the bucket `index` decides it. Otherwise it moves on to the next.
     #[inline(always)]
-    fn insert_one(&self, scan: impl Scan, hash: u64) -> bool {
-        let (home, tag) = (scale(hash, self.homes), Self::tag(self.mixer, hash));
-        for index in home..home + S::WINDOW {
-            let bucket = self.bucket(index);
-            while let Some(slot) = bucket.get(scan.first_candidate(bucket, tag)) {
-                match slot.get() {
-                    0 if slot.claim(tag) => return true,
-                    found if found == tag => return false,
-                    _ => {}
-                }
+    fn settle(&self, scan: impl Scan, hash: u64, index: &mut usize) -> Option<bool> {
+        let (bucket, tag) = (self.bucket(*index), Self::tag(self.mixer, hash));
+        while let Some(slot) = bucket.get(scan.first_candidate(bucket, tag)) {
+            match slot.get() {
+                0 if slot.claim(tag) => return Some(true),
+                found if found == tag => return Some(false),
+                _ => {}
             }
         }
-        self.stash(hash)
+        *index += 1;
+        self.slots.prefetch(*index * S::PER_BUCKET);
+        (*index == scale(hash, self.homes) + S::WINDOW).then(|| self.stash(hash))
     }
 
     #[cold]
@@ -182,7 +193,8 @@ impl<S: Slot> Table<S> {
             lock(&strays).append(&mut outside);
         });
         for &hash in lock(&strays).iter() {
-            target.insert_one(Scalar, hash);
+            let mut index = scale(hash, target.homes);
+            while target.settle(Scalar, hash, &mut index).is_none() {}
         }
     }
 }

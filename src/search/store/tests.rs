@@ -34,6 +34,7 @@ fn assert_exact_when_overfull<S: Slot>(homes: usize) {
     table.insert_with(Scalar, &keys[..keys.len() / 2], &mut hashes, &mut fresh);
     table.insert(&keys, &mut hashes, &mut fresh);
     table.insert_with(Scalar, &keys, &mut hashes, &mut fresh);
+    fresh.sort_unstable();
     assert_eq!(fresh, Vec::from_iter(0..keys.len() as u32));
     let mut stored = Vec::new();
     (0..8).for_each(|part| table.for_each(hash_range(part, 8), |hash| stored.push(mixer.key(hash))));
