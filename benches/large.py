@@ -77,7 +77,7 @@ def failing_model(directory: str) -> list[str]:
     """The filter lock, with a process let in one level too early."""
     path = Path(directory, "broken-filter.txt")
     path.write_text((BENCHES / "peers/riscal/filter.txt").read_text().replace("level[i] = N-1", "level[i] = N-2"))
-    return [str(path), "-D", "N=7"]
+    return [str(path), "-D", "N=6"]
 
 
 def expect(is_true: bool, complaint: str) -> None:

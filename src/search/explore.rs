@@ -206,7 +206,10 @@ impl<'a> Search<'a> {
     }
 
     fn expand_level(&mut self, pool: &mut Pool) -> Result<Summary, Cutoff> {
-        let trouble = std::mem::replace(&mut self.trouble, Ok(()));
+        let mut trouble = std::mem::replace(&mut self.trouble, Ok(()));
+        if 2 * size_of_val(&self.ledger.level_ends[..]) > self.options.quotas().levels {
+            trouble = trouble.and(Err(Cutoff::Memory));
+        }
         let cutoff = self.frontier.advance(&self.level, trouble, pool).err();
         let summary = Summary {
             marked: self.frontier.take_marked(),

@@ -1,6 +1,6 @@
 //! Disk, checkpoints and clusters give the report of a plain run.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -110,6 +110,20 @@ fn another_searchs_checkpoint_is_refused_by_name() {
     assert_refused(&check(&scratch, "-D N=5 --checkpoint saved --resume"), "the specification is");
     scratch.write("spec.txt", GRID.replace('\n', "\r\n"));
     assert_eq!(check(&scratch, "-D N=5 --checkpoint saved --resume").exit, 0);
+}
+
+#[test]
+fn a_full_disk_is_named_and_the_last_checkpoint_stays() {
+    let (scratch, flags) = (Scratch::with_spec(GRID), "Grid -D N=60 --checkpoint saved --resume");
+    assert_eq!(check(&scratch, &format!("{flags} --max-states 100")).exit, 3);
+    let limited = format!("ulimit -f 16; exec \"$0\" check spec.txt --json {flags}");
+    let mut shell = Command::new("sh");
+    let full =
+        Finished::of(shell.args(["-c", &limited, env!("CARGO_BIN_EXE_riscal-rs")]).current_dir(scratch.path("")));
+    assert!(full.stderr.contains("the disk is full at saved/search-0-0.states"), "{full:?}");
+    let resumed = check(&scratch, flags);
+    assert!(resumed.stderr.contains("resuming"), "{resumed:?}");
+    assert_eq!(result(&resumed), result(&check(&scratch, "Grid -D N=60")));
 }
 
 /// The files in `tests/checkpoints` must never be made anew: users have files like them.

@@ -84,15 +84,9 @@ impl Cluster {
         std::mem::forget(network_threads);
         let builder = builders.swap_remove(0);
         let courier = thread::Builder::new().spawn(move || {
-            deliver(
-                Worker::new(
-                    Config::default().progress_mode(ProgressMode::Eager),
-                    Allocator::Tcp(builder.build()),
-                    None,
-                ),
-                &to_send,
-                arrivals,
-            );
+            let config = Config::default().progress_mode(ProgressMode::Eager);
+            // A worker without a clock never sleeps.
+            deliver(Worker::new(config, Allocator::Tcp(builder.build()), Some(Instant::now())), &to_send, arrivals);
         })?;
         let inbox = Mutex::new(Inbox { events, exchanges: 0, arrived: BTreeMap::new(), broken: None });
         Ok(Self { index, addresses, outgoing, courier: courier.thread().clone(), inbox })
