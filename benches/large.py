@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks and times searches on disk, with checkpoints and on a cluster, each against a plain run.
 
-    benches/large.py disk       2x10^8 states with --memory 512M, under an operating-system cap of 1 GiB
+    benches/large.py disk       over 2x10^8 states with --memory 512M, under an operating-system cap of 1 GiB
     benches/large.py kill       SIGKILL at 50 random moments, each followed by --resume
     benches/large.py cluster    three processes on loopback; needs a build with `--features cluster`
 
@@ -91,8 +91,9 @@ def expect_same(result: Result, plain: Result, what: str) -> None:
 
 
 def disk(product: str, quick: bool) -> None:
-    arguments = model("frogs", "T=6 S=4 F=6" if quick else "T=9 S=4 F=10")
+    arguments = model("frogs", "T=6 S=4 F=6" if quick else "T=8 S=4 F=12")
     plain = Run(product, arguments).finish()
+    expect(quick or plain.states() >= 2 * 10**8, "the model is too small")
     spilled = Run(product, [*arguments, "--memory", "2M" if quick else "512M"], cap=1 << 30).finish()
     expect_same(spilled, plain, "the search on disk")
     for name, result in (("in memory", plain), ("on disk", spilled)):

@@ -15,16 +15,21 @@ pub struct Saving {
     directory: PathBuf,
     resume: bool,
     interval: Duration,
-    /// How many searches the command has begun.
-    searches: Arc<AtomicUsize>,
+    /// How many systems the command has come to.
+    systems: Arc<AtomicUsize>,
 }
 
 impl Saving {
     pub fn new(directory: PathBuf, resume: bool, interval: Duration) -> Self {
-        Self { directory, resume, interval, searches: Arc::default() }
+        Self { directory, resume, interval, systems: Arc::default() }
     }
 
-    /// The plan for the command's next search. The names in its identity are part of the stored format.
+    /// Called at each system of each run, also one that is not searched, so that every sitting numbers them alike.
+    pub fn next_system(&self) {
+        self.systems.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// The plan for the system at hand. The names in its identity are part of the stored format.
     pub fn plan(&self, context: Context, system: &System) -> CheckpointPlan {
         let mut identity = Identity::default();
         identity.set("specification", fingerprint(context.source));
@@ -43,8 +48,8 @@ impl Saving {
                 identity.set(&format!("flag {flag}"), "given");
             }
         }
-        let Self { directory, resume, interval, searches } = self.clone();
-        CheckpointPlan { directory, number: searches.fetch_add(1, Ordering::Relaxed), resume, interval, identity }
+        let Self { directory, resume, interval, systems } = self.clone();
+        CheckpointPlan { directory, number: systems.load(Ordering::Relaxed) - 1, resume, interval, identity }
     }
 }
 

@@ -98,6 +98,9 @@ pub fn check_selected(
     let symmetries = symmetries.collect::<Result<Vec<_>, _>>().map_err(|refusal| vec![refusal])?;
     for (Listed { target, mut check, wanted }, symmetry) in listed.into_iter().zip(symmetries) {
         check.engine = context.request.engine;
+        if let (Target::System(_), Some(saving)) = (target, &context.request.saving) {
+            saving.next_system();
+        }
         if let Some((earlier, diagnostics)) = reuse.earlier(check.span) {
             check = earlier;
             checked.diagnostics.extend(diagnostics);

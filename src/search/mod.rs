@@ -27,7 +27,7 @@ pub use checkpoint::CheckpointPlan;
 pub use cluster::{Cluster, Membership};
 pub use exploration::{End, Exploration};
 pub use explore::explore;
-pub use graph::{Edge, Graph};
+pub use graph::Graph;
 pub use identity::Identity;
 pub use observer::{MarkedState, Next, Observer, TRACES_KEPT};
 pub use options::Options;

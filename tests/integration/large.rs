@@ -86,6 +86,15 @@ fn a_sweep_resumes_to_the_same_report() {
 }
 
 #[test]
+fn a_result_that_a_sweep_reuses_shifts_no_checkpoint() {
+    let scratch = Scratch::with_spec(format!(
+        "shared system Fixed {{ var z:ℕ[9] = 0; action up() with z < 9; {{ z ≔ z+1; }} }}{GRID}"
+    ));
+    assert_eq!(check(&scratch, "-D N=3,4 --checkpoint saved --max-states 5").exit, 3);
+    assert_eq!(result(&check(&scratch, "-D N=3,4 --checkpoint saved --resume")), result(&check(&scratch, "-D N=3,4")));
+}
+
+#[test]
 fn a_terminated_search_saves_a_checkpoint() {
     let scratch = Scratch::with_spec(GRID);
     let child = start(&scratch, "Grid -D N=1000000 --checkpoint saved --threads 1");

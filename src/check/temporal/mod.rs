@@ -34,8 +34,7 @@ pub fn check(
         return Verdict::Holds;
     }
     context.control.report(Progress::Started { name: format!("{} (ltl)", system.name) });
-    let mut options = context.request.search_options();
-    options.memory = options.memory.map(|most| most.saturating_sub(explored.peak_bytes));
+    let options = context.request.search_options();
     let checked = Graph::build(engine, &initial.words, &options, context.control).and_then(|graph| {
         let budget = Budget { memory: options.memory, control: context.control };
         let clauses = Clauses { tree, initial, explored, graph: &graph, budget };

@@ -76,6 +76,7 @@ fn identity(source: &Source, request: &Request) -> Identity {
     flag("deadlock", given(request.deadlock));
     flag("coverage", given(request.coverage));
     flag("checkpoint", given(request.saving.is_some()));
+    flag("symmetry", request.symmetry.clone());
     flag("find", request.find.clone());
     flag("max-states", request.max_states.map(|most| most.to_string()));
     flag("sample", request.sample.map(|sample| format!("{} with seed {}", sample.count, sample.seed)));
