@@ -23,8 +23,8 @@ DECIDED = ("holds", "fails")
 
 
 def checks(binary: str, command: str, file: Path, flags: list[str]) -> list[Check]:
-    finished = subprocess.run([binary, command, str(file), "--json", *flags], capture_output=True, text=True, check=False)
-    report = json.loads(finished.stdout)
+    words = [binary, command, str(file), "--json", *flags]
+    report = json.loads(subprocess.run(words, capture_output=True, text=True, check=False).stdout)
     if any(diagnostic["code"] == "internal" for diagnostic in report["diagnostics"]):
         sys.exit(f"{file}: {command} {' '.join(flags)}: {report['diagnostics']}")
     found: list[Check] = report["runs"][0]["checks"] if report.get("runs") else []
@@ -57,10 +57,10 @@ def disagreements(proof: Check, reference: Check) -> Iterator[str]:
 
 def compare(file: Path, options: argparse.Namespace, tally: Counter[tuple[str, str]]) -> Iterator[str]:
     text = file.read_text(errors="replace")
-    flags = [*constants(text), "--timeout", options.timeout]
-    flags += sorted(set(re.findall(r"^(?:multiple )?theorem (\w+)", text, re.MULTILINE))) if options.theorems else ["--all"]
-    if options.theorems and flags[-1] == options.timeout:
+    theorems = sorted(set(re.findall(r"^(?:multiple )?theorem (\w+)", text, re.MULTILINE)))
+    if options.theorems and not theorems:
         return
+    flags = [*constants(text), "--timeout", options.timeout, *(theorems if options.theorems else ["--all"])]
     runs = [checks(options.binary, "check", file, flags + more) for more in ([], ["--nondet"])]
     reference: list[Check] = []
     for method in options.methods.split(","):
@@ -85,13 +85,16 @@ def main() -> int:
     options = parser.parse_args()
     tally: Counter[tuple[str, str]] = Counter()
     files = [file for path in options.paths for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])]
-    faults = [fault for file in files for fault in compare(file, options, tally)]
+    faults = 0
+    for fault in (fault for file in files for fault in compare(file, options, tally)):
+        print(fault, flush=True)
+        faults += 1
     for method in options.methods.split(","):
         holds, fails, incomplete = (tally[method, status] for status in (*DECIDED, "incomplete"))
         print(f"{method}: {holds} hold, {fails} fail, {incomplete} incomplete")
         if holds + fails == 0 or options.theorems and 10 * incomplete >= holds + fails + incomplete:
-            faults.append(f"{method} decides too few")
-    print(*faults, sep="\n")
+            print(f"{method} decides too few")
+            faults += 1
     return 1 if faults else 0
 
 

@@ -68,7 +68,7 @@ impl Choice {
     fn method(self) -> Result<Method, Diagnostic> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let kind = match self {
-            Self::Auto => return Ok(Method::automatic(&path)),
+            Self::Auto => return Ok(Options::automatic(Some(path)).method),
             Self::None => return Ok(Method::Enumeration),
             Self::Z3 => SolverKind::Z3,
             Self::Cvc5 => SolverKind::Cvc5,

@@ -127,8 +127,7 @@ fn run(mode: Mode, source: &mut Source, request: &Request, control: &Control) ->
         (Some(dialect), _) => check::game::check(source, dialect, request, control),
         (None, Mode::Check) => check::check(source, request, control),
         (None, Mode::Prove) => {
-            let method = prove::Method::automatic(&std::env::var_os("PATH").unwrap_or_default());
-            prove::prove(source, request, &prove::Options { method, ..prove::Options::default() }, control)
+            prove::prove(source, request, &prove::Options::automatic(std::env::var_os("PATH")), control)
         }
     }
 }

@@ -63,7 +63,10 @@ pub struct Goal {
 /// Where a path has come to, for the explanation of a counterexample.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
+    /// The action under way, with its parameters.
     pub action: Option<(String, Vec<Local>)>,
+    /// The call whose contract is at hand, with its parameters.
+    pub call: Option<(String, Vec<Local>, Span)>,
     /// A system's variables after a whole action or `init`.
     pub next_state: Option<Vec<Local>>,
     /// Whether the path starts from any state that meets the system's invariants.

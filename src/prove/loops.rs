@@ -59,11 +59,8 @@ impl Planner<'_> {
             self.forget(&mut path, done, candidates.clone().map_or(Range::Type, Range::Subset))?;
         }
         path.scene.passes_loop = true;
-        for clause in &looping.invariants {
-            let formula = self.copy(&path, &clause.formula);
-            self.assume(&mut path, formula);
-        }
         let head = path.names.clone();
+        self.assume_all(&mut path, self.source, &head, &looping.invariants);
         let Ways { rounds, exits } = self.ways_on(path, &looping.driver, candidates, span)?;
         for mut round in rounds {
             let before = self.measures(&mut round, &looping.measures, &head, "measure");
@@ -178,10 +175,12 @@ impl Planner<'_> {
             None => ("the invariant holds on entry", "a loop invariant is false on entry"),
             Some(_) => ("a round keeps the invariant", "a round of the loop does not keep an invariant"),
         };
-        for clause in &looping.invariants {
-            let formula = self.copy(&path, &clause.formula);
-            self.claim(&mut path, formula, Obligation::new(FailureKind::LoopInvariant, name, clause.span), message);
-        }
+        self.claim_all(
+            &path,
+            &looping.invariants,
+            |span| Obligation::new(FailureKind::LoopInvariant, name, span),
+            message,
+        );
     }
 
     /// Evaluates measures of the code into variables called `name`.

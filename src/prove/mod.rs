@@ -17,7 +17,7 @@ mod system;
 mod values;
 mod witness;
 
-pub use goal::{Goal, Obligation, Plan, Purpose, Scene};
+pub use goal::{Goal, Obligation, Plan, Purpose};
 pub use operation::plan_operation;
 pub use system::plan_system;
 pub use witness::{Counterexample, Inspector};

@@ -47,12 +47,13 @@ impl Planner<'_> {
             self.bind(&mut path, result, value);
             value = self.read(result, *span);
         }
-        for clause in &operation.ensures {
-            let formula = self.copy(&path, &clause.formula);
-            let obligation =
-                Obligation::new(FailureKind::Postcondition, "the result meets the postcondition", clause.span);
-            self.claim(&mut path, formula, obligation, format!("the result of `{name}` breaks its postcondition"));
-        }
+        let obligation = |span| Obligation::new(FailureKind::Postcondition, "the result meets the postcondition", span);
+        self.claim_all(
+            &path,
+            &operation.ensures,
+            obligation,
+            &format!("the result of `{name}` breaks its postcondition"),
+        );
         if is_theorem {
             let obligation = Obligation::new(FailureKind::Theorem, "the theorem is true", *span);
             self.claim(&mut path, value, obligation, format!("the theorem `{name}` is false"));

@@ -9,17 +9,17 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::build::{is_true, let_in, not, quantified, read, truth};
-use super::goal::{Fork, Range, Step};
+use super::goal::{Fork, Range, Scene, Step};
 use super::rename::Renamer;
 use super::sites::Sites;
-use super::{Goal, Obligation, Plan, Purpose, Scene};
+use super::{Goal, Obligation, Plan, Purpose};
 use crate::model::{
-    Binding, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, Type, Variable,
+    Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, Type, Variable,
 };
 use crate::source::Span;
 
 const MOST_PATHS: usize = 256;
-const MOST_GOALS: usize = 20_000;
+const MOST_GOALS: usize = 5000;
 
 /// For each variable of the code, the one of the goals that has its present value.
 pub type Names = BTreeMap<Local, Local>;
@@ -151,6 +151,31 @@ impl<'p> Planner<'p> {
     pub fn assume(&mut self, path: &mut Path, formula: Expr) {
         self.defined(path, &formula);
         path.push(Step::assuming(self.always(formula)));
+    }
+
+    /// Goes on where clauses hold that are known to hold together. Those that cannot fail come first, to guard the rest.
+    pub fn assume_all(&mut self, path: &mut Path, frame: &Frame, names: &Names, clauses: &[Clause]) {
+        let mut formulas: Vec<Expr> =
+            clauses.iter().map(|clause| self.copy_from(frame, names, &clause.formula)).collect();
+        formulas.sort_by_cached_key(|formula| !self.sites.of(self.model, formula).is_empty());
+        formulas.into_iter().for_each(|formula| self.assume(path, formula));
+    }
+
+    /// Each clause holds. One that can fail to be evaluated may rely on those before it.
+    pub fn claim_all(
+        &mut self,
+        path: &Path,
+        clauses: &[Clause],
+        obligation: impl Fn(Span) -> Obligation,
+        message: &str,
+    ) {
+        let mut knowing = path.clone();
+        for clause in clauses {
+            let formula = self.copy(path, &clause.formula);
+            let from = if self.sites.of(self.model, &formula).is_empty() { path } else { &knowing };
+            self.goal(from, formula.clone(), obligation(clause.span), message.to_owned(), Purpose::Valid);
+            knowing.push(Step::Known(self.always(formula)));
+        }
     }
 
     /// The expression does not fail.

@@ -15,10 +15,8 @@ pub fn plan_system(model: &mut Model, system: &System) -> Planned<Plan> {
     let (mut planner, mut any_state) = Planner::new(model, &system.frame, system.state_len, true);
     planner.initially(system)?;
     any_state.scene.from_any_state = true;
-    for clause in &system.invariants {
-        let formula = planner.copy(&any_state, &clause.formula);
-        planner.assume(&mut any_state, formula);
-    }
+    let state = any_state.names.clone();
+    planner.assume_all(&mut any_state, &system.frame, &state, &system.invariants);
     for action in &system.actions {
         for end in planner.fire(any_state.clone(), action, &action.name)? {
             let (name, message) = (format!("`{}` keeps the invariant", action.name), "an invariant is not inductive");
@@ -73,11 +71,8 @@ impl Planner<'_> {
     fn invariants(&mut self, mut path: Path, system: &System, name: &str, message: &str, at: Option<Span>) {
         path.scene.next_state =
             Some((0..system.state_len as u32).map(|variable| path.names[&Local(variable)]).collect());
-        for clause in &system.invariants {
-            let formula = self.copy(&path, &clause.formula);
-            let obligation = Obligation { at, ..Obligation::new(FailureKind::Invariant, name, clause.span) };
-            self.claim(&mut path, formula, obligation, message);
-        }
+        let obligation = |span| Obligation { at, ..Obligation::new(FailureKind::Invariant, name, span) };
+        self.claim_all(&path, &system.invariants, obligation, message);
     }
 
     /// Runs a command that no formula can express, as a call of a new procedure that returns what it changes.

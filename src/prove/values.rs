@@ -145,6 +145,7 @@ impl Planner<'_> {
             path.push(Step::Let(local, argument.clone()));
             names.insert(Local(position), local);
         }
+        path.scene.call = Some((callee.name.clone(), names.values().copied().collect(), call.span));
         for clause in &callee.requires {
             let formula = self.copy_from(&callee.frame, &names, &clause.formula);
             let message = format!("`{}` is called against its precondition", callee.name);
@@ -166,10 +167,8 @@ impl Planner<'_> {
         path.push(Step::Any(result, Range::Type));
         path.scene.unknowns.push(result);
         path.scene.passes_contract = true;
-        for clause in &callee.ensures {
-            let formula = self.copy_from(&callee.frame, &names, &clause.formula);
-            self.assume(&mut path, formula);
-        }
+        self.assume_all(&mut path, &callee.frame, &names, &callee.ensures);
+        path.scene.call = None;
         (path, self.read(result, call.span))
     }
 }

@@ -50,7 +50,7 @@ pub fn reason(condition: &Condition) -> Option<String> {
 /// What a run's proofs are good for, if it has any.
 pub fn scope(run: &Run) -> Option<String> {
     let constants = match run.constants.as_slice() {
-        [] => "the constants and bounds in the file".to_owned(),
+        [] => "those written in the file".to_owned(),
         given => words::constants(given),
     };
     let has_proof = run.checks.iter().any(|check| check.proof.is_some());

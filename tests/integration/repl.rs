@@ -84,6 +84,12 @@ fn a_system_can_be_walked() {
 }
 
 #[test]
+fn a_proof_uses_the_constants_that_are_set() {
+    let done = script(":set Top=4\n:prove Counter\n:set Top=9\n:prove Counter --show\n");
+    assert_in_order(&done.stdout, &["conditions proved", "only: Top = 4", "not inductive", "theorem Counter_"]);
+}
+
+#[test]
 fn a_failed_check_can_be_stepped_through() {
     let done = script(":set Top=9\n:check Counter\nx\n:init\nx\n:step\nx\n:set Top=3\n:find x = 0\n");
     assert_in_order(

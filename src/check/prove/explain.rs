@@ -28,6 +28,11 @@ fn of_operation(decider: &Decider, goal: &Goal, found: &Counterexample, failure:
     let value_of = |local: &Local| found.values[local.index()].clone();
     let inputs: Vec<Local> = (0..plan.arity as u32).map(Local).collect();
     let arguments = named(plan, &inputs, inputs.iter().map(value_of));
+    if let Some((callee, parameters, span)) = &goal.scene.call {
+        let mut inspector = Inspector::new(decider.model, plan, goal, found.choices, decider.context.control);
+        let arguments = named(plan, parameters, inspector.values_of(parameters, found).unwrap_or_default());
+        failure.fault.stack.push(Call { name: callee.clone(), arguments, span: *span });
+    }
     if goal.purpose != Purpose::Termination {
         failure.fault.stack.push(Call { name: name.to_owned(), arguments: arguments.clone(), span });
     }

@@ -9,6 +9,7 @@ mod outcome;
 mod prover;
 mod show;
 
+use std::ffi::OsString;
 use std::time::Instant;
 
 pub use outcome::{Condition, Proof};
@@ -42,10 +43,11 @@ pub struct Options {
     pub keep_queries: bool,
 }
 
-impl Method {
-    /// The default, given the value of `PATH`.
-    pub fn automatic(path: &std::ffi::OsStr) -> Self {
-        SolverKind::ALL.into_iter().find_map(|kind| kind.find(path)).map_or(Self::Enumeration, Self::Either)
+impl Options {
+    /// The defaults, given the value of `PATH`.
+    pub fn automatic(path: Option<OsString>) -> Self {
+        let solver = SolverKind::ALL.into_iter().find_map(|kind| kind.find(path.as_deref()?));
+        Self { method: solver.map_or(Method::Enumeration, Method::Either), ..Self::default() }
     }
 }
 

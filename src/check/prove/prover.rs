@@ -91,17 +91,13 @@ impl Prover<'_> {
             let formula = show::theorem(self.decider.model, plan, goal, &format!("{name}_{number}"));
             goal.obligations().for_each(|obligation| self.conditions[obligation].formulas.push(formula.clone()));
         }
-        let others = || {
-            self.conditions
-                .iter()
-                .enumerate()
-                .filter(|(own, _)| goal.obligations().all(|obligation| obligation != *own))
-        };
-        let others_hold = others().all(|(_, condition)| condition.status() == Status::Holds);
+        let is_own = |condition| goal.obligations().any(|obligation| obligation == condition);
+        let others_hold =
+            || self.conditions.iter().zip(0..).all(|(it, number)| it.status() == Status::Holds || is_own(number));
         match goal.purpose {
             Purpose::Valid | Purpose::Reachable => self.decide(goal, context.control),
-            Purpose::Implied if others_hold => self.record_method(goal, Condition::IMPLIED),
-            Purpose::Termination if !others_hold => {
+            Purpose::Implied if others_hold() => self.record_method(goal, Condition::IMPLIED),
+            Purpose::Termination if !others_hold() => {
                 goal.obligations().for_each(|own| self.conditions[own].verdict = Verdict::Skipped)
             }
             Purpose::Implied | Purpose::Termination => {

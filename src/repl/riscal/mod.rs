@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Command, Errors, Mode, Reply, Setting, usage};
-use crate::check::{self, Context, Define, Evaluation, Request, Status, Verdict};
+use crate::check::{self, Context, Define, Evaluation, Report, Request, Status, Verdict, prove};
 use crate::control::Control;
 use crate::eval::{Choices, Stop};
 use crate::model::{Formula, Operation, Reached, Value};
@@ -31,6 +31,7 @@ const COMMANDS: &[(Command, Handler)] = &[
     row("type", "EXPR", "show the type of an expression or an operation", |it, text| it.show_type(text)),
     row("all", "EXPR", "show every result of an expression that chooses", |it, text| it.evaluate(text, Choices::Every)),
     row("check", "[NAME…]", "check, also with --all, --nondet or --deadlock", |it, text| it.check(text)),
+    row("prove", "[NAME…]", "prove, also with --all or --show", |it, text| it.prove(text)),
     row("system", "[NAME]", "pick the system to walk, or list them", |it, text| it.pick_system(text)),
     row("init", "[N]", "go to an initial state, and list them", |it, text| it.init(text)),
     row("actions", "", "list the enabled actions, numbered", |it, _| it.list_actions()),
@@ -170,11 +171,10 @@ impl<'a> Riscal<'a> {
                 name => request.names.push(name.to_owned()),
             }
         }
-        let (host, mut specification) = (self.setting.host, self.workspace.ready_for(&request.names)?);
+        let mut specification = self.workspace.ready_for(&request.names)?;
         let report =
             check::check_loaded(&mut self.workspace.source, &mut specification, &request, self.setting.control);
-        host.print_diagnostics(&self.workspace.source, &report.diagnostics);
-        host.print(&text::report(&self.workspace.source, &report, host.style()));
+        self.show_report(&report);
         let mut checks = report.runs.iter().flat_map(|run| &run.checks);
         let failing_run = checks.find_map(|check| match &check.verdict {
             Verdict::Fails(failure) => Some((check, failure.trace.as_ref().filter(|trace| !trace.steps.is_empty())?)),
@@ -184,6 +184,32 @@ impl<'a> Riscal<'a> {
             self.enter_trace(&check.name, trace);
         }
         Ok(report.status())
+    }
+
+    fn prove(&mut self, text: &str) -> Reply {
+        let mut request = Request { defines: self.workspace.defines(), ..self.setting.request.clone() };
+        let mut options = prove::Options::automatic(std::env::var_os("PATH"));
+        for word in text.split_whitespace() {
+            match word {
+                "--all" => request.all = true,
+                "--show" => options.show = true,
+                flag if flag.starts_with('-') => {
+                    return Err(usage(format!("`:prove` has no flag `{flag}`"), "it has --all and --show"));
+                }
+                name => request.names.push(name.to_owned()),
+            }
+        }
+        let specification = self.workspace.ready_for(&request.names)?;
+        let report =
+            prove::prove_loaded(&self.workspace.source, &specification, &request, &options, self.setting.control);
+        self.show_report(&report);
+        Ok(report.status())
+    }
+
+    fn show_report(&self, report: &Report) {
+        let (host, source) = (self.setting.host, &self.workspace.source);
+        host.print_diagnostics(source, &report.diagnostics);
+        host.print(&text::report(source, report, host.style()));
     }
 }
 
