@@ -14,7 +14,8 @@ use super::rename::Renamer;
 use super::sites::Sites;
 use super::{Goal, Obligation, Plan, Purpose};
 use crate::model::{
-    Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, Type, Variable,
+    Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, Type, UnaryOp,
+    Variable,
 };
 use crate::source::Span;
 
@@ -250,7 +251,7 @@ impl<'p> Planner<'p> {
     }
 }
 
-/// Turns the claim's outer `∀`s into steps, so that a solver need not go through their values.
+/// Turns the claim's outer `∀`s and `¬∃`s into steps, so that a solver need not go through their values.
 fn split_off(claim: Expr, steps: &mut Vec<Arc<Step>>) -> Expr {
     let over_types = |binding: &Binding| binding.variables.iter().all(|(_, domain)| matches!(domain, Domain::Type(_)));
     let body = match claim.kind {
@@ -267,6 +268,13 @@ fn split_off(claim: Expr, steps: &mut Vec<Arc<Step>>) -> Expr {
             steps.extend(binding.filter.map(|filter| Step::assuming(filter).into()));
             body
         }
+        ExprKind::Unary(UnaryOp::Not, ref negated) => match &negated.kind {
+            ExprKind::Fold(FoldOp::Exists, binding, body) if over_types(binding) => {
+                let kind = ExprKind::Fold(FoldOp::Forall, binding.clone(), not((**body).clone()).into());
+                Box::new(Expr { kind, ..claim })
+            }
+            _ => return claim,
+        },
         _ => return claim,
     };
     split_off(*body, steps)
