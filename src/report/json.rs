@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-use crate::check::prove::Condition;
 use crate::check::Evaluation;
+use crate::check::prove::Condition;
 use crate::check::{Check, CheckKind, Counts, Failure, Report, Run, State, Stats, Status, Trace, Verdict};
 use crate::control::Cutoff;
 use crate::eval::{Because, Fault, Named};

@@ -37,9 +37,16 @@ pub fn report(source: &Source, report: &Report, style: Style) -> String {
     };
     let scope = match report.runs.as_slice() {
         [run] => super::proof::scope(run),
-        runs => runs.iter().find_map(super::proof::scope).map(|_| "Each proof is for the constants of its run only.".into()),
+        runs => {
+            runs.iter().find_map(super::proof::scope).map(|_| "Each proof is for the constants of its run only.".into())
+        }
     };
-    paragraphs.into_iter().chain(scope.map(|scope| scope + "\n")).filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n")
+    paragraphs
+        .into_iter()
+        .chain(scope.map(|scope| scope + "\n"))
+        .filter(|paragraph| !paragraph.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// What an expression printed, and then its values or why it has none.
