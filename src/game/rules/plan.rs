@@ -23,11 +23,14 @@ pub struct Step {
     pub is_settled: bool,
 }
 
+/// For each variable of a rule, whether the call binds it.
+type Mode = Box<[bool]>;
+
 /// Makes each plan when it is first wanted.
 #[derive(Clone, Default)]
 pub struct Planner {
-    /// By rule, then by the set of bound variables.
-    plans: Vec<Vec<(Box<[bool]>, Arc<Plan>)>>,
+    /// By rule.
+    plans: Vec<Vec<(Mode, Arc<Plan>)>>,
 }
 
 impl Planner {
@@ -37,7 +40,7 @@ impl Planner {
         if let Some((_, plan)) = self.plans[rule].iter().find(|(known, _)| known.iter().copied().eq(mode())) {
             return Arc::clone(plan);
         }
-        let bound: Box<[bool]> = mode().collect();
+        let bound: Mode = mode().collect();
         let plan = Arc::new(Plan { rule, steps: steps(rules, &rules.rules[rule], &bound) });
         self.plans[rule].push((bound, Arc::clone(&plan)));
         plan
