@@ -85,7 +85,8 @@ def main() -> None:
     text = specification(arguments.lines)
     times = sorted(latencies(arguments.bin, text, arguments.edits))
     print(f"{len(text.splitlines())} lines, {len(times)} edits")
-    print(f"median {statistics.median(times):.1f} ms, 95% {times[len(times) * 95 // 100]:.1f} ms, worst {times[-1]:.1f} ms")
+    most = times[len(times) * 95 // 100]
+    print(f"median {statistics.median(times):.1f} ms, 95% {most:.1f} ms, worst {times[-1]:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -550,7 +550,6 @@ pub enum LoopKind {
 
 #[derive(Clone, Debug)]
 pub struct System {
-    pub distributed: bool,
     pub name: Name,
     pub members: Members,
 }

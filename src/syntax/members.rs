@@ -5,12 +5,12 @@ use super::builder::Builder;
 use crate::source::{Code, Diagnostic, Span, nearest};
 
 pub enum Member {
-    Variable(Variable),
+    Variable(Box<Variable>),
     Invariant(Invariant),
     Property(Property),
-    Init(Action),
-    Action(Action),
-    Component(Component),
+    Init(Box<Action>),
+    Action(Box<Action>),
+    Component(Box<Component>),
     Error,
 }
 
@@ -35,7 +35,7 @@ pub fn sort(holder: Holder, list: Vec<Member>, builder: &mut Builder) -> Members
                 if past_variables {
                     builder.error(variable.span, "the variables must come first", "move this up");
                 }
-                members.variables.push(variable);
+                members.variables.push(*variable);
             }
             Member::Invariant(invariant) => members.invariants.push(invariant),
             Member::Property(property) => members.properties.push(property),
@@ -46,10 +46,10 @@ pub fn sort(holder: Holder, list: Vec<Member>, builder: &mut Builder) -> Members
                         .label(first.name.span, "the first")
                         .help("for several initial states, give `init` a parameter or use `choose`"),
                 ),
-                None => members.init = Some(init),
+                None => members.init = Some(*init),
             },
-            Member::Action(action) => members.actions.push(action),
-            Member::Component(component) => members.components.push(component),
+            Member::Action(action) => members.actions.push(*action),
+            Member::Component(component) => members.components.push(*component),
             Member::Error => {}
         }
     }
@@ -61,18 +61,18 @@ fn misplaced(holder: Holder, member: &Member) -> Option<(Span, &'static str)> {
         (Holder::Shared | Holder::Component, Member::Component(component)) => {
             (component.name.span, "only a distributed system has components")
         }
-        (Holder::Shared, Member::Action(Action { buffer: Some(buffer), .. })) => {
-            (buffer.span, "only an action of a component has a buffer")
+        (Holder::Shared, Member::Action(action)) => {
+            (action.buffer.as_ref()?.span, "only an action of a component has a buffer")
         }
         (Holder::Component, Member::Property(property)) => {
             (property.span, "an `ltl` clause belongs to the system, not to a component")
         }
-        (
-            Holder::Distributed,
-            Member::Variable(Variable { name, .. })
-            | Member::Init(Action { name, .. })
-            | Member::Action(Action { name, .. }),
-        ) => (name.span, "in a distributed system, variables, `init` and actions belong to a component"),
+        (Holder::Distributed, Member::Variable(variable)) => {
+            (variable.name.span, "in a distributed system, each variable belongs to a component")
+        }
+        (Holder::Distributed, Member::Init(action) | Member::Action(action)) => {
+            (action.name.span, "in a distributed system, each `init` and action belongs to a component")
+        }
         _ => return None,
     })
 }

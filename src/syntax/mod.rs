@@ -15,7 +15,7 @@ mod precedence;
 #[cfg(test)]
 mod tests;
 pub mod token;
-pub mod walk;
+mod walk;
 
 lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
 
@@ -40,7 +40,7 @@ pub struct Parsed<T> {
 pub enum Prompt {
     /// Perhaps none, as in a comment.
     Declarations(File),
-    Expression(Expr),
+    Expression,
     /// More lines could make it whole. The diagnostics say what is wrong if none come.
     Unfinished,
 }
@@ -62,7 +62,8 @@ pub fn parse_expression(source: &Source, piece: Span, ids: &mut NodeIds) -> Pars
 pub fn parse_prompt(source: &Source, piece: Span, ids: &mut NodeIds) -> Parsed<Prompt> {
     let mut parser = Parser::new(source, piece, ids);
     let prompt = if parser.starts_with_expression() {
-        Prompt::Expression(parser.expression())
+        parser.expression();
+        Prompt::Expression
     } else {
         Prompt::Declarations(parser.file())
     };

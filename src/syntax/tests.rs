@@ -11,6 +11,17 @@ fn parse(text: &str) -> (Source, Parsed<File>) {
     (source, parsed)
 }
 
+impl Node<'_> {
+    fn span(self) -> Span {
+        let (Self::Name(&Name { span, .. })
+        | Self::Type(&Type { span, .. })
+        | Self::Expr(&Expr { span, .. })
+        | Self::Command(&Command { span, .. })
+        | Self::Temporal(&Temporal { span, .. })) = self;
+        span
+    }
+}
+
 /// The text of `span`, with `‹…›` around each compound expression, command and temporal formula in `children`.
 fn grouped(source: &Source, span: Span, mut children: Vec<Node>) -> String {
     children.sort_by_key(|child| child.span());
@@ -227,7 +238,7 @@ fn a_prompt_tells_unfinished_text_from_wrong_text() {
         let found = match parsed.tree {
             Prompt::Unfinished => "unfinished",
             _ if !parsed.diagnostics.is_empty() => "wrong",
-            Prompt::Expression(_) => "expression",
+            Prompt::Expression => "expression",
             Prompt::Declarations(_) => "declarations",
         };
         assert_eq!(found, expected, "{text}");

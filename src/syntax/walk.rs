@@ -1,7 +1,6 @@
 //! The children of each node, for passes that treat most kinds of node alike.
 
 use super::ast::*;
-use crate::source::Span;
 
 /// Anything in the tree that has a [`NodeId`].
 #[derive(Clone, Copy, Debug)]
@@ -15,20 +14,12 @@ pub enum Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn id(self) -> NodeId {
-        self.id_and_span().0
-    }
-
-    pub fn span(self) -> Span {
-        self.id_and_span().1
-    }
-
-    fn id_and_span(self) -> (NodeId, Span) {
-        let (Self::Name(&Name { id, span, .. })
-        | Self::Type(&Type { id, span, .. })
-        | Self::Expr(&Expr { id, span, .. })
-        | Self::Command(&Command { id, span, .. })
-        | Self::Temporal(&Temporal { id, span, .. })) = self;
-        (id, span)
+        let (Self::Name(&Name { id, .. })
+        | Self::Type(&Type { id, .. })
+        | Self::Expr(&Expr { id, .. })
+        | Self::Command(&Command { id, .. })
+        | Self::Temporal(&Temporal { id, .. })) = self;
+        id
     }
 
     pub fn for_each_child(self, visit: Visit<'_, 'a>) {

@@ -242,7 +242,7 @@ impl Mode for Riscal<'_> {
 
     fn enter(&mut self, text: &str) -> Reply {
         match parse(text) {
-            Prompt::Expression(_) => self.evaluate(text, Choices::First),
+            Prompt::Expression => self.evaluate(text, Choices::First),
             Prompt::Declarations(file) if file.declarations.is_empty() && text.trim_start().starts_with("//") => {
                 Ok(Status::Holds)
             }
