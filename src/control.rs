@@ -73,11 +73,6 @@ impl Control {
         Self { interrupted: Arc::default(), outer, ..self.clone() }
     }
 
-    /// The same control, with all the time that it needs.
-    pub fn without_deadline(&self) -> Self {
-        Self { deadline: None, ..self.clone() }
-    }
-
     pub fn interrupt(&self) {
         self.interrupted.store(true, Ordering::Relaxed);
     }

@@ -237,7 +237,7 @@ pub(super) struct Unkept(Option<Set>);
 impl Unkept {
     pub fn see(&mut self, promises: &Set) {
         match &mut self.0 {
-            Some(unkept) => unkept.retain(|id| promises.contains(id)),
+            Some(unkept) => unkept.retain(|id| promises.binary_search(id).is_ok()),
             None => self.0 = Some(promises.clone()),
         }
     }

@@ -266,3 +266,23 @@ fn limits_leave_a_clause_incomplete() {
     let check = &checks(&many_atoms, &["--memory", "64M"])[0];
     assert_eq!((&check["cutoff"]["kind"], &check["states"]), (&json!("memory"), &json!(40_000)));
 }
+
+#[test]
+fn hundreds_of_fair_instances_leave_the_automaton_alone() {
+    let spec = "type Id = ℕ[299];
+        shared system Turns { var last:Id; var free:Bool;
+          ltl[fairness] ∀i:Id with i < 3. □◇⟦last = i⟧;
+          ltl[fairness] ◇□⟦last ≠ 7⟧;
+          action take(i:Id) with free; fairness strong_all; { last ≔ i; free ≔ ⊥; }
+          action give() with ¬free; { last ≔ 0; free ≔ ⊤; } }";
+    let failure = &checks(spec, &[])[0]["failure"];
+    // A fair loop must take each instance, and need take none twice.
+    assert_eq!((&failure["line"], &failure["length"]), (&json!(4), &json!(600)));
+}
+
+#[test]
+fn an_error_in_an_atom_is_that_of_the_least_state() {
+    let spec = "shared system S { var x:ℕ[9]; ltl □⟦1/(x%2-1) < 9⟧; action go(d:ℕ[4]) with x = 0; { x ≔ 9-2⋅d; } }";
+    let failure = &checks(spec, &[])[0]["failure"];
+    assert_eq!((&failure["kind"], &failure["trace"]["steps"][1]["state"]), (&json!("arithmetic"), &json!({"x": 1})));
+}

@@ -6,13 +6,14 @@
 mod shrink;
 mod walker;
 
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::context::disagreement;
 use super::trace::{Initial, Tracer};
 use super::tree_system::TreeSystem;
-use super::{Check, Counts, Simulation, Verdict};
-use crate::control::{Cutoff, Progress};
+use super::{Check, Context, Counts, Simulation, Verdict};
+use crate::control::{Control, Cutoff, Progress};
 use crate::eval::{Choices, with_deep_stack};
 use crate::search::TransitionSystem;
 use crate::source::Diagnostic;
@@ -20,6 +21,7 @@ use walker::{Walk, Walker};
 
 /// How many runs a thread takes at a time.
 const BLOCK: u64 = 16;
+const STEPS_BETWEEN_REPORTS: usize = 1 << 16;
 
 pub fn simulate(
     tree: TreeSystem,
@@ -30,15 +32,20 @@ pub fn simulate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Verdict {
     let TreeSystem { context, system, .. } = tree;
-    let runs = Runs { tree, engine, initial, plan, tally: Tally { failing: u64::MAX.into(), ..Tally::default() } };
-    std::thread::scope(|scope| {
-        for _ in 1..plan.runs.div_ceil(BLOCK).min(context.request.thread_count() as u64) {
-            scope.spawn(|| with_deep_stack(|| runs.take_turns()));
-        }
-        runs.take_turns();
+    let threads = plan.runs.div_ceil(BLOCK).clamp(1, context.request.thread_count() as u64);
+    // The shrinker holds a few more runs.
+    let bytes = Walk::bytes(plan.steps, engine.words()).saturating_mul(threads + 4);
+    if context.request.memory.is_some_and(|most| bytes > most) {
+        return Verdict::Incomplete(Cutoff::Other("there is not enough memory for runs of so many --steps".into()));
+    }
+    let runs = Runs { tree, engine, initial, plan, tally: Tally { end: plan.runs.into(), ..Tally::default() } };
+    let failing = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(|| with_deep_stack(|| runs.take_turns()))).collect();
+        let own = runs.take_turns();
+        let others = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        others.chain([own]).flatten().min_by_key(|(number, _)| *number)
     });
-    let failing = runs.tally.failing.load(Relaxed);
-    if failing == u64::MAX {
+    let Some((number, walk)) = failing else {
         let (done, steps) = (runs.tally.done.load(Relaxed), runs.tally.steps.load(Relaxed));
         check.counts = Counts::Simulation { seed: plan.seed, runs: done, steps };
         let unchecked = if system.temporal.is_empty() { "" } else { ", and `ltl` clauses need `check`" };
@@ -46,18 +53,12 @@ pub fn simulate(
         return Verdict::Incomplete(
             context.control.cutoff().filter(|_| done < plan.runs).unwrap_or_else(found_nothing),
         );
-    }
+    };
+    check.counts = Counts::Simulation { seed: plan.seed, runs: number + 1, steps: walk.len() as u64 };
+    let walk = shrink::shrink(tree, engine, walk);
     // A failure that was found in time is shown, however late it is now.
-    let control = context.control.without_deadline();
-    let tree = TreeSystem { context: super::Context { control: &control, ..context }, ..tree };
-    let engine: &dyn TransitionSystem = if context.control.cutoff().is_some() { &tree } else { engine };
-    let mut walker = Walker::new(engine, context.request.deadlock, &control);
-    let mut walk = Walk::default();
-    let explained = walker.random(&initial.words, plan, failing, &mut walk).and_then(|_| {
-        check.counts = Counts::Simulation { seed: plan.seed, runs: failing + 1, steps: walk.len() as u64 };
-        explain(tree, initial, &shrink::shrink(tree, &mut walker, walk, context.control), plan)
-    });
-    match explained {
+    let unhurried = Context { control: &Control::default(), ..context };
+    match explain(TreeSystem { context: unhurried, ..tree }, initial, &walk, plan) {
         Ok(verdict) => verdict.unwrap_or_else(|| disagreement(&system.name, system.span, diagnostics)),
         Err(cutoff) => Verdict::Incomplete(cutoff),
     }
@@ -81,8 +82,8 @@ struct Tally {
     handed_out: AtomicU64,
     done: AtomicU64,
     steps: AtomicU64,
-    /// The least number of a run that is known to fail.
-    failing: AtomicU64,
+    /// The number of the first run that is not needed.
+    end: AtomicU64,
 }
 
 struct Runs<'a> {
@@ -94,25 +95,25 @@ struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    fn take_turns(&self) {
+    /// Makes runs until none is left, or one fails: then it gives that run, with its number.
+    fn take_turns(&self) -> Option<(u64, Walk)> {
         let (context, tally) = (self.tree.context, &self.tally);
-        let mut walker = Walker::new(self.engine, context.request.deadlock, context.control);
+        let mut walker = Walker::new(self.engine, context);
         let (mut walk, mut unreported) = (Walk::default(), 0);
         loop {
             let first = tally.handed_out.fetch_add(BLOCK, Relaxed);
             for number in first..first + BLOCK {
-                if number >= self.plan.runs.min(tally.failing.load(Relaxed)) {
-                    return;
+                if number >= tally.end.load(Relaxed) {
+                    return None;
                 }
-                match walker.random(&self.initial.words, self.plan, number, &mut walk) {
-                    Ok(true) => _ = tally.failing.fetch_min(number, Relaxed),
-                    Ok(false) => {}
-                    Err(_) => return,
+                if walker.random(&self.initial.words, self.plan, number, &mut walk).ok()? {
+                    tally.end.fetch_min(number, Relaxed);
+                    return Some((number, walk));
                 }
                 let done = tally.done.fetch_add(1, Relaxed) + 1;
                 tally.steps.fetch_add(walk.len() as u64, Relaxed);
                 unreported += walk.len() + 1;
-                if unreported > 1 << 16 {
+                if unreported > STEPS_BETWEEN_REPORTS {
                     unreported = 0;
                     context.control.report(Progress::Runs { done, total: self.plan.runs });
                 }

@@ -4,18 +4,19 @@ use rustc_hash::FxHashMap;
 
 use super::walker::{Choice, Walk, Walker};
 use crate::check::tree_system::TreeSystem;
-use crate::control::{Control, Cutoff};
+use crate::control::Cutoff;
 use crate::eval::{Choices, Evaluator, Stop};
 use crate::model::FailureKind;
+use crate::search::TransitionSystem;
 use crate::source::Span;
 
 /// The most states to look at. A count, unlike a time, gives the same run on every machine.
 const EFFORT: u64 = 2_000_000;
 
-/// Gives the shortest run so far when the effort is spent, or `control` ends it.
-pub fn shrink(tree: TreeSystem, walker: &mut Walker, walk: Walk, control: &Control) -> Walk {
+/// Gives the shortest run so far when the effort is spent, or the time.
+pub fn shrink(tree: TreeSystem, engine: &dyn TransitionSystem, walk: Walk) -> Walk {
     let evaluator = tree.context.evaluator(Choices::Every);
-    let mut shrinker = Shrinker { tree, evaluator, walker, control, best: walk };
+    let mut shrinker = Shrinker { tree, evaluator, walker: Walker::new(engine, tree.context), best: walk };
     let last = shrinker.best.last().to_vec();
     if let Some(failure) = shrinker.failure_in(&last) {
         let _ = shrinker.run(failure);
@@ -25,25 +26,23 @@ pub fn shrink(tree: TreeSystem, walker: &mut Walker, walk: Walk, control: &Contr
 
 type Failure = (FailureKind, Span);
 
-struct Shrinker<'a, 'w> {
+struct Shrinker<'a> {
     tree: TreeSystem<'a>,
     evaluator: Evaluator<'a>,
-    walker: &'a mut Walker<'w>,
-    control: &'a Control,
+    walker: Walker<'a>,
     best: Walk,
 }
 
-impl Shrinker<'_, '_> {
+impl Shrinker<'_> {
     fn run(&mut self, failure: Failure) -> Result<(), Cutoff> {
-        let limit = self.walker.states_seen + EFFORT;
         loop {
             let before = self.best.len();
             self.take_shortcuts()?;
             let halves = std::iter::successors(Some(self.best.len() / 2), |size| Some(size / 2));
             for size in halves.take_while(|&size| size > 2).chain([2, 1]) {
                 let mut start = 0;
-                while start + size <= self.best.len() && self.walker.states_seen < limit {
-                    self.control.cutoff().map_or(Ok(()), Err)?;
+                while start + size <= self.best.len() && self.walker.states_seen < EFFORT {
+                    self.tree.context.control.cutoff().map_or(Ok(()), Err)?;
                     let choices = [&self.best.choices[..start], &self.best.choices[start + size..]].concat();
                     match self.follow(&choices, failure)? {
                         Some(shorter) => self.best = shorter,
@@ -51,7 +50,7 @@ impl Shrinker<'_, '_> {
                     }
                 }
             }
-            if self.best.len() == before || self.walker.states_seen >= limit {
+            if self.best.len() == before || self.walker.states_seen >= EFFORT {
                 return Ok(());
             }
         }

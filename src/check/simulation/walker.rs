@@ -3,7 +3,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use crate::check::Simulation;
+use crate::check::{Context, Simulation};
 use crate::control::{Control, Cutoff};
 use crate::search::{Batch, Expander, Label, Marks, TransitionSystem};
 
@@ -25,6 +25,11 @@ pub struct Walk {
 }
 
 impl Walk {
+    /// What one of so many steps takes, if a state has so many words.
+    pub fn bytes(steps: u64, words: usize) -> u64 {
+        steps.saturating_mul((size_of::<Choice>() + words * size_of::<u64>()) as u64)
+    }
+
     pub fn restart(&mut self, state: &[u64]) {
         self.words = state.len();
         self.states.clear();
@@ -59,12 +64,12 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(engine: &'a dyn TransitionSystem, deadlock_fails: bool, control: &'a Control) -> Self {
+    pub fn new(engine: &'a dyn TransitionSystem, context: Context<'a>) -> Self {
         Self {
             expander: engine.expander(),
             words: engine.words(),
-            deadlock_fails,
-            control,
+            deadlock_fails: context.request.deadlock,
+            control: context.control,
             batch: Batch { transitions: vec![0; engine.actions()], ..Batch::default() },
             successors: Vec::new(),
             labels: Vec::new(),

@@ -7,7 +7,8 @@ use crate::eval::{Evaluator, Outcome, brief};
 use crate::model::{Fairness, Ltl, System, TemporalClause, Value};
 use crate::temporal::holds_on_lasso;
 
-const MOST_HINTS: usize = 3;
+/// For weak fairness, and again for strong.
+const MOST_HINTS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instance {
@@ -77,16 +78,18 @@ impl EndlessRun<'_> {
         })
     }
 
-    /// Weak fairness is suggested where it would do, and each action's text is named once.
+    /// Each action's text is named once, with the weakest fairness that would do.
     fn hints(&self, clause: &TemporalClause, neglected: &[Neglect]) -> Vec<String> {
         if !awaits_something(&clause.formula, true) {
             return Vec::new();
         }
-        let weak_would_do = neglected.iter().any(|neglect| neglect.in_every_state);
-        let mut named = BTreeSet::new();
-        let worst = neglected.iter().filter(|neglect| neglect.in_every_state == weak_would_do);
-        let distinct = worst.filter(|neglect| named.insert(self.system.actions[neglect.action].span));
-        distinct.take(MOST_HINTS).map(|neglect| self.hint(clause, neglect)).collect()
+        let (mut named, mut hints) = (BTreeSet::new(), Vec::new());
+        for in_every_state in [true, false] {
+            let alike = neglected.iter().filter(|neglect| neglect.in_every_state == in_every_state);
+            let distinct = alike.filter(|neglect| named.insert(self.system.actions[neglect.action].span));
+            hints.extend(distinct.take(MOST_HINTS).map(|neglect| self.hint(clause, neglect)));
+        }
+        hints
     }
 
     fn hint(&self, clause: &TemporalClause, neglect: &Neglect) -> String {

@@ -172,9 +172,9 @@ impl<'a> Riscal<'a> {
             }
         }
         let mut specification = self.workspace.ready_for(&request.names)?;
-        let report =
+        let mut report =
             check::check_loaded(&mut self.workspace.source, &mut specification, &request, self.setting.control);
-        self.show_report(&report);
+        self.show_report(&mut report);
         let mut checks = report.runs.iter().flat_map(|run| &run.checks);
         let failing_run = checks.find_map(|check| match &check.verdict {
             Verdict::Fails(failure) => Some((check, failure.trace.as_ref().filter(|trace| !trace.steps.is_empty())?)),
@@ -200,13 +200,19 @@ impl<'a> Riscal<'a> {
             }
         }
         let specification = self.workspace.ready_for(&request.names)?;
-        let report =
+        let mut report =
             prove::prove_loaded(&self.workspace.source, &specification, &request, &options, self.setting.control);
-        self.show_report(&report);
+        self.show_report(&mut report);
         Ok(report.status())
     }
 
-    fn show_report(&self, report: &Report) {
+    fn show_report(&self, report: &mut Report) {
+        for check in report.runs.iter_mut().flat_map(|run| &mut run.checks) {
+            // A shell command would not see what was typed here.
+            if let Verdict::Fails(failure) = &mut check.verdict {
+                failure.reproduce = None;
+            }
+        }
         let (host, source) = (self.setting.host, &self.workspace.source);
         host.print_diagnostics(source, &report.diagnostics);
         host.print(&text::report(source, report, host.style()));

@@ -70,7 +70,9 @@ impl Workspace {
         let mut draft = Draft::of(Inputs { file, ..self.inputs.clone() }, None)?;
         let unknown =
             draft.inputs.given.iter().filter_map(|define| unknown_constant(&draft.specification, &define.name));
-        let unknown = unknown.map(|error| Diagnostic::warning(error.code, error.message));
+        // Only a `-D` that the first file lacks is likely to be a slip.
+        let is_first = self.inputs.file.file().name.is_empty();
+        let unknown = unknown.filter(|_| is_first).map(|error| Diagnostic::warning(error.code, error.message));
         draft.warnings.extend(unknown.collect::<Vec<_>>());
         draft.finish()
     }
