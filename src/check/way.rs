@@ -26,10 +26,12 @@ pub fn shortest_way(
     let system = &System { invariants: Vec::new(), ..system.clone() };
     let packing = &Packing::new(context.model, system, context.control)?;
     let tree = TreeSystem { context, system, packing, goal: Some(goal) };
-    let initial = match start.map_or_else(|| Err(Initial::of(tree)), |state| Ok(tree.pack(state))) {
-        Ok(words) => words.into(),
-        Err(Initial { stop: Some(stopped), .. }) => return Err(stopped.stop),
-        Err(initial) => initial.words,
+    let initial = match start {
+        Some(state) => tree.pack(state).into(),
+        None => match Initial::of(tree) {
+            Initial { stop: Some(stopped), .. } => return Err(stopped.stop),
+            Initial { words, .. } => words,
+        },
     };
     let mut unreported =
         Check { engine: context.request.engine, ..Check::skipped(&system.name, system.span, CheckKind::System) };
