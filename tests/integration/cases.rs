@@ -32,7 +32,7 @@ fn examples_pass() {
 #[test]
 fn documented_examples_pass() {
     let scratch = Scratch::new();
-    for page in ["language", "tutorial", "proving", "symmetry"] {
+    for page in ["language", "systems", "tutorial", "proving", "symmetry"] {
         let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
         for (number, rest) in text.split("```riscal\n").enumerate().skip(1) {
             let block = rest.split("```").next().unwrap();
