@@ -1,7 +1,7 @@
 //! How a caller stops long work and hears of its progress. Nothing here prints or reads the environment.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,14 @@ pub enum Progress {
     Finished,
 }
 
+/// Memory belongs to the whole process, and so does the count of the times that it ran short.
+static MEMORY_ALARMS: AtomicU64 = AtomicU64::new(0);
+
+/// Cuts off every job that is under way. Later ones start afresh.
+pub fn raise_memory_alarm() {
+    MEMORY_ALARMS.fetch_add(1, Ordering::Relaxed);
+}
+
 type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// A cancel flag, a deadline and a progress callback. Clones share the flag.
@@ -53,6 +61,8 @@ pub struct Control {
     /// The flags of the controls that this one is a part of.
     outer: Vec<Arc<AtomicBool>>,
     deadline: Option<Instant>,
+    /// Of a job's control: how many memory alarms there had been when the job began.
+    alarms_before: Option<u64>,
     listener: Option<Listener>,
 }
 
@@ -61,10 +71,11 @@ impl Control {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
-    /// The same control, which also ends `timeout` from now.
+    /// The control of one job, which also ends `timeout` from now, or at a memory alarm.
     pub fn with_timeout(&self, timeout: Option<Duration>) -> Self {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Self { deadline: deadline.into_iter().chain(self.deadline).min(), ..self.clone() }
+        let alarms_before = Some(MEMORY_ALARMS.load(Ordering::Relaxed));
+        Self { deadline: deadline.into_iter().chain(self.deadline).min(), alarms_before, ..self.clone() }
     }
 
     /// A control that ends when this one does, but can also be interrupted alone.
@@ -86,6 +97,9 @@ impl Control {
     pub fn cutoff(&self) -> Option<Cutoff> {
         if self.outer.iter().chain([&self.interrupted]).any(|flag| flag.load(Ordering::Relaxed)) {
             return Some(Cutoff::Interrupted);
+        }
+        if self.alarms_before.is_some_and(|before| before != MEMORY_ALARMS.load(Ordering::Relaxed)) {
+            return Some(Cutoff::Memory);
         }
         self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Cutoff::Timeout)
     }

@@ -1,8 +1,10 @@
-//! How much memory a search may use when the user does not say.
+//! How much memory a search may use when the user does not say, and a guard on all the rest.
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
+use crate::control::raise_memory_alarm;
 use crate::stack::STACK_BYTES;
 
 /// Three quarters of the least that the machine, the control group and the resource limits allow.
@@ -11,6 +13,26 @@ pub fn default_limit() -> Option<u64> {
     let address_space = resource_limit().map(|limit| limit.saturating_sub(2 * STACK_BYTES as u64).max(limit / 8));
     let least = [available(), control_group_limit(), address_space].into_iter().flatten().min()?;
     Some(least / 4 * 3)
+}
+
+/// Cuts work off before the system would kill the process. A search keeps to its own limit, which is lower; this
+/// catches what else can grow without end, such as the values of one evaluation.
+pub fn guard() {
+    const PAUSE: Duration = Duration::from_millis(25);
+    let resident = || Some(number_after(&fs::read_to_string("/proc/self/status").ok()?, "RssAnon:")? * 1024);
+    let watch = move || {
+        std::thread::sleep(PAUSE);
+        let ceiling = default_limit()? / 6 * 7;
+        while let Some(bytes) = resident() {
+            if bytes > ceiling {
+                raise_memory_alarm();
+            }
+            std::thread::sleep(PAUSE);
+        }
+        Some(())
+    };
+    // Without the thread, only the guard is lost.
+    let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(watch);
 }
 
 fn available() -> Option<u64> {

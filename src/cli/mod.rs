@@ -98,6 +98,7 @@ pub fn run_command_line() -> ExitCode {
     // A limit on file sizes then gives an error, as a full disk does, and does not kill the process.
     // SAFETY: ignoring a signal runs no code of ours.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    memory::guard();
     let (console, outcome) = match Cli::try_parse_from(arguments::with_defines_apart(std::env::args_os())) {
         Ok(cli) => {
             let mut console = Console::new(cli.json, cli.color, cli.full);

@@ -34,6 +34,10 @@ impl Trail {
         self.muted || self.next < self.points.len()
     }
 
+    pub fn choices(&self) -> usize {
+        self.points.len()
+    }
+
     /// Prepares the next run, if there is a branch left to try.
     fn backtrack(&mut self) -> bool {
         let spent = |point: &mut Point| match point {

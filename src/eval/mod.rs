@@ -23,7 +23,7 @@ pub use fault::{Because, Call, Fault, MAX_OUTPUT_LINES, Named, Outcome, Round, S
 pub use system::{ActionStop, Transition};
 
 use crate::control::{Control, Cutoff};
-use crate::model::{FamilyId, Formula, Frame, Local, Model, Reached, Value};
+use crate::model::{FamilyId, Formula, Frame, Local, MAX_CHOICES, Model, Reached, Value};
 
 /// Which candidates a `choose` follows, and which orders a `for B do`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +159,12 @@ impl<'m> Evaluator<'m> {
         self.ticks = self.ticks.wrapping_add(1);
         if !self.ticks.is_multiple_of(1024) {
             return Ok(());
+        }
+        if self.trail.choices() > MAX_CHOICES {
+            return Err(Cutoff::Other(format!(
+                "one branch makes more than {MAX_CHOICES} choices, so it may never end"
+            ))
+            .into());
         }
         self.control.cutoff().map_or(Ok(()), |cutoff| Err(cutoff.into()))
     }

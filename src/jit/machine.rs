@@ -272,6 +272,9 @@ impl<'p, 'm> Machine<'p, 'm> {
         if self.job.control.cutoff().is_some() {
             return self.stop(Halt::Cutoff);
         }
+        if self.trail.is_too_long() {
+            return self.stop(Halt::Limit);
+        }
         if self.patience_ends.is_some_and(|end| Instant::now() >= end) { self.stop(Halt::Slow) } else { Ok(()) }
     }
 

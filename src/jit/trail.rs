@@ -1,7 +1,7 @@
 //! The choices of the branch that is running. As in the evaluator, the next branch runs the code again from the start,
 //! repeats all choices but the last in silence, and advances that one.
 
-use crate::model::Value;
+use crate::model::{MAX_CHOICES, Value};
 
 /// Candidates end to end, with the values of their boxes.
 #[derive(Default)]
@@ -42,6 +42,11 @@ impl Trail {
 
     pub fn close(&mut self) {
         self.level = self.outer.pop().expect("a level is open");
+    }
+
+    /// Whether this branch is so far past the limit on choices that the evaluator is sure to notice.
+    pub fn is_too_long(&self) -> bool {
+        self.level.points.len() > 2 * MAX_CHOICES
     }
 
     /// Whether no earlier run has come this far.

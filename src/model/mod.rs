@@ -27,6 +27,8 @@ use crate::source::Span;
 
 /// Calls may nest this deep, in both engines. The call that a check makes is the first.
 pub const MAX_CALL_DEPTH: usize = 20_000;
+/// The most choices that one branch may make, where every choice is followed.
+pub const MAX_CHOICES: usize = 1 << 19;
 /// The most elements of one array, map or set, and the most values of a type that has to be listed.
 pub const MAX_ELEMENTS: usize = 1 << 24;
 
