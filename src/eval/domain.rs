@@ -62,6 +62,10 @@ impl Evaluator<'_> {
             }
             members.push(value);
         }
+        if members.is_empty() {
+            // Lowering refuses an empty type, unless it had too many values to try. No check may hold for want of inputs.
+            return Err(Cutoff::Other(format!("the type `{ty}` has no values")).into());
+        }
         Ok(ty.members().get_or_init(|| members.into()).clone())
     }
 
