@@ -1,6 +1,23 @@
-//! Values written as expressions that give them back.
+//! Values and calls written as expressions that give them back.
 
-use crate::model::{Model, Type, TypeKind, Value};
+use crate::model::{Model, Operation, OperationKind, Type, TypeKind, Value};
+use crate::source::{Source, Span};
+
+/// A theorem that is declared without parentheses is used without them.
+pub fn call(source: &Source, operation: &Operation, arguments: &str) -> String {
+    let rest = Span { start: operation.span.end, ..source.piece_at(operation.span.start).span };
+    let is_bare = operation.kind == OperationKind::Theorem && !source.text(rest).trim_start().starts_with('(');
+    if is_bare && arguments.is_empty() { operation.name.clone() } else { format!("{}({arguments})", operation.name) }
+}
+
+/// With no element to hold, any bounds will do where the type has none.
+pub fn empty_set(element: &Type) -> String {
+    let text = element.to_string();
+    let bounded = |piece: &str| if piece.starts_with('[') { piece.to_owned() } else { format!("[0,0]{piece}") };
+    let mut pieces = text.split('ℤ');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    format!("∅[{}]", pieces.fold(first, |written, piece| written + "ℤ" + &bounded(piece)))
+}
 
 pub fn literal(model: &Model, ty: &Type, value: &Value) -> String {
     let all = |types: &[Type], values: &crate::model::Elements| -> Vec<String> {
@@ -15,7 +32,7 @@ pub fn literal(model: &Model, ty: &Type, value: &Value) -> String {
             let fields = names.iter().zip(all(fields, value.parts())).map(|(name, field)| format!("{name}:{field}"));
             format!("⟨{}⟩", fields.collect::<Vec<_>>().join(","))
         }
-        (TypeKind::Set(element), Value::Set(set)) if set.is_empty() => format!("∅[{element}]"),
+        (TypeKind::Set(element), Value::Set(set)) if set.is_empty() => empty_set(element),
         (TypeKind::Set(element), Value::Set(set)) => {
             format!("{{{}}}", set.iter().map(|value| literal(model, element, value)).collect::<Vec<_>>().join(","))
         }

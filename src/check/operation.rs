@@ -7,7 +7,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::context::disagreement;
 use super::inputs::{self, Halt, Tally, Worker};
-use super::literal::literal;
+use super::literal::{call, literal};
 use super::{Check, Context, Counts, Engine, Sample, Verdict, cluster, engine, notes};
 use crate::control::{Control, Cutoff, Progress};
 use crate::eval::{Choices, Evaluator, Outcome, Stop};
@@ -143,10 +143,7 @@ fn too_many_inputs(evaluator: &mut Evaluator, operation: &Operation, size: u128)
 fn reproduction(context: Context, operation: &Operation, arguments: &[Value]) -> Vec<String> {
     let typed = operation.parameters().iter().zip(arguments);
     let arguments: Vec<String> = typed.map(|(parameter, value)| literal(context.model, &parameter.ty, value)).collect();
-    let rest = crate::source::Span { start: operation.span.end, ..context.source.piece_at(operation.span.start).span };
-    let is_bare_theorem = arguments.is_empty() && !context.source.text(rest).trim_start().starts_with('(');
-    let call =
-        if is_bare_theorem { operation.name.clone() } else { format!("{}({})", operation.name, arguments.join(", ")) };
+    let call = call(context.source, operation, &arguments.join(", "));
     let defines = context.constants.iter().flat_map(|(name, value)| ["-D".into(), format!("{name}={value}")]);
     defines.chain(context.request.nondet.then(|| "--nondet".into())).chain([call]).collect()
 }

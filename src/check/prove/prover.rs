@@ -88,7 +88,7 @@ impl Prover<'_> {
     fn settle(&mut self, goal: &Goal, number: usize) {
         let Decider { context, options, plan, subject: (name, _), .. } = self.decider;
         if options.show {
-            let formula = show::theorem(self.decider.model, plan, goal, &format!("{name}_{number}"));
+            let formula = show::theorem(context.source, self.decider.model, plan, goal, &format!("{name}_{number}"));
             goal.obligations().for_each(|obligation| self.conditions[obligation].formulas.push(formula.clone()));
         }
         let is_own = |condition| goal.obligations().any(|obligation| obligation == condition);

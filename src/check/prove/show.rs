@@ -2,16 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::check::literal::literal;
+use crate::check::literal::{call, empty_set, literal};
 use crate::model::{
     Arm, BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Selector, Type, TypeKind,
     UnaryOp,
 };
 use crate::prove::{Goal, Plan, Purpose};
+use crate::source::Source;
 
-pub fn theorem(model: &Model, plan: &Plan, goal: &Goal, name: &str) -> String {
+pub fn theorem(source: &Source, model: &Model, plan: &Plan, goal: &Goal, name: &str) -> String {
     let taken = model.constants.iter().map(|constant| constant.name.clone()).collect();
-    let mut writer = Writer { model, frame: &plan.frame, names: FxHashMap::default(), taken };
+    let mut writer = Writer { source, model, frame: &plan.frame, names: FxHashMap::default(), taken };
     let inputs: Vec<String> = (0..plan.arity as u32).map(|input| writer.typed(Local(input))).collect();
     let lines = writer.lines(&plan.formula(model, goal)).join("\n  ");
     let remark = if goal.purpose == Purpose::Reachable { "// This one must be false.\n" } else { "" };
@@ -19,6 +20,7 @@ pub fn theorem(model: &Model, plan: &Plan, goal: &Goal, name: &str) -> String {
 }
 
 struct Writer<'w> {
+    source: &'w Source,
     model: &'w Model,
     frame: &'w Frame,
     names: FxHashMap<Local, String>,
@@ -65,7 +67,7 @@ impl Writer<'_> {
             ExprKind::Literal(value) => literal(self.model, &expr.ty, value),
             ExprKind::Constant(id) => self.model.constants[id.index()].name.clone(),
             ExprKind::Local(local) => self.names[local].clone(),
-            ExprKind::Call(id, arguments) => format!("{}({})", self.model.operation(*id).name, self.list(arguments)),
+            ExprKind::Call(id, arguments) => call(self.source, self.model.operation(*id), &self.list(arguments)),
             ExprKind::Checked(value) => self.checked(&expr.ty, value),
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, left, right) => {
@@ -97,7 +99,10 @@ impl Writer<'_> {
                 let written: Vec<String> = arms.iter().map(|arm| self.arm(&subject.ty, arm)).collect();
                 format!("match {} with {{ {} }}", self.operand(subject, RELATION), written.join(" "))
             }
-            ExprKind::SetOf(elements) => format!("{{{}}}", self.list(elements)),
+            ExprKind::SetOf(elements) => match expr.ty.base().kind() {
+                TypeKind::Set(element) if elements.is_empty() => empty_set(element),
+                _ => format!("{{{}}}", self.list(elements)),
+            },
             ExprKind::Product(factors) => {
                 factors.iter().map(|factor| self.operand(factor, PREFIX)).collect::<Vec<_>>().join(" × ")
             }
