@@ -13,6 +13,8 @@ mod operation;
 mod program;
 mod sieve;
 mod system;
+#[cfg(test)]
+mod tests;
 mod tiers;
 mod trail;
 mod translate;

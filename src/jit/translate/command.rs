@@ -6,6 +6,7 @@ use super::{STATE, Translator};
 use crate::jit::form::Form;
 use crate::jit::ir::{Label, Num, Op};
 use crate::jit::machine::Register;
+use crate::jit::with_stack;
 use crate::model::{Binding, Driver, Expr, Local, Loop, Measure, Node, Selector, Stmt, StmtKind};
 use crate::packing::Layout;
 use crate::search::Marks;
@@ -23,7 +24,9 @@ pub struct Targets {
 
 impl<'m> Translator<'_, 'm> {
     pub(super) fn run(&mut self, stmt: &'m Stmt) {
-        crate::jit::with_stack(|| self.run_kind(stmt));
+        if !self.unit.is_spent() {
+            with_stack(|| self.run_kind(stmt));
+        }
     }
 
     fn run_kind(&mut self, stmt: &'m Stmt) {

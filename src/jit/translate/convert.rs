@@ -6,6 +6,7 @@ use super::value::{Val, field_of};
 use super::walk::{Source, Walk};
 use crate::jit::form::{Form, encode_alike};
 use crate::jit::ir::{Num, Op};
+use crate::jit::with_stack;
 use crate::model::Value;
 use crate::packing::{Layout, Shape, Variant, tag_bits};
 
@@ -26,7 +27,7 @@ impl Translator<'_, '_> {
                 self.overwrite(&mut resized, start, bits, from.bits().min(to.bits()));
                 Val::Flat(to.clone(), resized)
             }
-            (_, Form::Flat(to)) => crate::jit::with_stack(|| self.lay_out(&value, to)),
+            (_, Form::Flat(to)) => with_stack(|| self.lay_out(&value, to)),
             _ => unreachable!("{value:?} does not have the shape of {form:?}"),
         }
     }

@@ -5,6 +5,7 @@ use super::value::Val;
 use crate::jit::form::Form;
 use crate::jit::ir::{ANY, Fragment, Label, Num, Op, TRUTH, Var};
 use crate::jit::machine::{Halt, Register};
+use crate::jit::with_stack;
 use crate::model::Node;
 
 /// A branch of at most this many operations is worked out whether or not it is taken.
@@ -22,7 +23,7 @@ impl<'m> Translator<'_, 'm> {
     /// Translates `work` into a fragment of its own.
     pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Fragment) {
         let scope = self.f.open();
-        let result = crate::jit::with_stack(|| work(self));
+        let result = with_stack(|| work(self));
         (result, self.f.close(scope))
     }
 

@@ -17,6 +17,7 @@ mod flow;
 mod host;
 mod inputs;
 mod membership;
+mod parts;
 mod sets;
 mod states;
 mod transition;
@@ -40,6 +41,8 @@ use crate::model::{Frame, Local, OperationId, Type};
 use crate::packing::{Layout, Layouts, Packing};
 use value::Val;
 
+const MOST_STEPS: usize = 1 << 19;
+
 /// One program while it is translated.
 pub struct Unit<'m> {
     job: Job<'m>,
@@ -48,6 +51,8 @@ pub struct Unit<'m> {
     evaluator: Evaluator<'m>,
     weights: weight::Weights,
     operation_count: usize,
+    /// How many expressions and commands have been translated, each as often as it was.
+    steps: usize,
     listing: Listing,
     /// The position of each function that is called.
     positions: FxHashMap<call::Instance, usize>,
@@ -69,6 +74,7 @@ impl<'m> Unit<'m> {
             layouts: Layouts::new(job.model, &job.control),
             evaluator: Evaluator::new(job.model, Choices::First, &job.control).terse(),
             weights: weight::Weights::default(),
+            steps: 0,
             operation_count: job.model.operations().count(),
             listing: Listing::default(),
             positions: FxHashMap::default(),
@@ -85,7 +91,16 @@ impl<'m> Unit<'m> {
             let position = self.positions[&instance];
             self.listing.functions[position] = Translator::function(&mut self, instance);
         }
+        if self.steps > MOST_STEPS {
+            return Err(Unsupported::because("the code would be too long to compile quickly"));
+        }
         Program::new(self.listing, self.resources, self.tuning.optimise)
+    }
+
+    /// Counts a step. Once there are too many, the rest is skipped, and [`Self::finish`] gives no program.
+    fn is_spent(&mut self) -> bool {
+        self.steps += 1;
+        self.steps > MOST_STEPS
     }
 
     /// Adds a function that Rust calls, with the address of some words and a count.

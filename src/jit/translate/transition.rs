@@ -7,6 +7,7 @@ use super::value::Val;
 use super::walk::{Item, Source, Walk};
 use super::{STATE, Translator};
 use crate::jit::ir::{ANY, Num, Op, Var};
+use crate::jit::with_stack;
 use crate::model::{Action, Expr, Local, Message, Node, Stmt, StmtKind};
 
 /// A transition of at most this many operations is written whether or not it is enabled, to save a branch.
@@ -139,7 +140,7 @@ impl<'m> Translator<'_, 'm> {
             });
             return self.f.branch(enabled, code, Default::default());
         };
-        crate::jit::with_stack(|| self.provided(both, rest, firing, instance));
+        with_stack(|| self.provided(both, rest, firing, instance));
     }
 
     fn take_transition(&mut self, enabled: Num, firing: &Firing<'m>, instance: Num) {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Translator, Unit};
+use crate::jit::with_stack;
 use crate::model::{Binding, Domain, Effects, ExprKind, Node, Operation, OperationId};
 
 /// Past this many nodes in one function, nothing more is unrolled or inlined.
@@ -29,7 +30,7 @@ impl<'m> Unit<'m> {
     }
 
     pub(super) fn weight(&mut self, node: Node<'m>) -> usize {
-        let parts = |this: &mut Self| crate::jit::with_stack(|| this.weight_of_all(node.children()));
+        let parts = |this: &mut Self| with_stack(|| this.weight_of_all(node.children()));
         let Node::Expr(expr) = node else { return parts(self) + 1 };
         match &expr.kind {
             ExprKind::Call(id, _) => parts(self) + if self.inlines(*id) { self.operation_weight(*id) } else { CALL },
