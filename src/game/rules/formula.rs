@@ -106,14 +106,16 @@ impl Lowerer {
     /// Adds the rules that say `head :- body`.
     pub(super) fn define(&mut self, relation: usize, head: Pattern, body: Formula) -> Result<(), Diagnostic> {
         stacker::maybe_grow(64 << 10, 1 << 20, || {
-            let conjuncts = self.ordered_conjuncts(&head, body)?;
+            let mut conjuncts = self.ordered_conjuncts(&head, body)?;
             let Some(at) = first_to_distribute(&head, &conjuncts) else {
                 return self.define_flat(relation, head, conjuncts);
             };
-            let Formula::Or(branches, _) = &conjuncts[at] else { unreachable!("only alternatives are distributed") };
-            branches.iter().try_for_each(|branch| {
+            let Formula::Or(branches, _) = conjuncts.remove(at) else {
+                unreachable!("only alternatives are distributed")
+            };
+            branches.into_iter().try_for_each(|branch| {
                 let mut body = conjuncts.clone();
-                body[at] = branch.clone();
+                body.insert(at, branch);
                 self.define(relation, head.clone(), Formula::And(body))
             })
         })
