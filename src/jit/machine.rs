@@ -38,8 +38,10 @@ pub enum Register {
     Output,
     /// The last address at which there is still room.
     OutputEnd,
-    /// The address of each state's number of transitions.
+    /// The address of a word for each state, which stays 0 if it has no transition.
     Counts,
+    /// Takes what is stored in vain.
+    Unread,
     /// The addresses of the sieve's lists and of their ends.
     ListEntries,
     ListEnds,

@@ -35,6 +35,14 @@ pub struct Lane {
     pub atoms: Vec<Atom>,
 }
 
+impl Lane {
+    /// The share of all bit strings that pass, if the atoms are independent.
+    pub fn chance(&self) -> f64 {
+        let share = |atom: &Atom| atom.truth.iter().filter(|&&truth| truth).count() as f64 / atom.truth.len() as f64;
+        self.atoms.iter().map(share).product()
+    }
+}
+
 pub struct Sieve {
     words: usize,
     banks: Vec<Bank>,

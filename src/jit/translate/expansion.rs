@@ -18,6 +18,8 @@ const ACTION_BUDGETS: usize = 16;
 const SIFTED: std::ops::Range<usize> = 6..1 << 13;
 /// The most weight of an action's guards, all instances together, that is looked into for the sieve.
 const MOST_ANALYSED: usize = 1 << 16;
+/// A cheap instance that passes the sieve this often costs less when it is tried in every state.
+const OFTEN: f64 = 0.4;
 /// Up to this many instances each get a list and code of their own, where that pays.
 const MOST_SPECIALISED: usize = 8;
 
@@ -133,7 +135,7 @@ impl<'m> Unit<'m> {
         (direct, listed)
     }
 
-    /// Translates each instance's guard, only to look at it. `None` if that finds no atom.
+    /// Translates each instance's guard, only to look at it. `None` if the sieve would save nothing.
     fn sifting(&mut self, subject: Subject<'m>, action: &'m Action) -> Option<Sifting> {
         let count = self.instance_count(subject.system, action);
         let mut this = Translator::new(self, &subject.system.frame, Mode { every: true, muted: false, deep: false });
@@ -144,7 +146,9 @@ impl<'m> Unit<'m> {
             let (lane, _) = this.apart(|this| this.lane(action, &steps, instance, address, &mut sifting.decided));
             sifting.lanes.extend(lane);
         }
-        sifting.lanes.iter().any(|lane| !lane.atoms.is_empty()).then_some(sifting)
+        let chance = sifting.lanes.iter().map(Lane::chance).sum::<f64>() / count as f64;
+        let is_cheap = subject.packing.words() == 1 && count <= 64 && !sifting.decided.contains(&false);
+        (chance < if is_cheap { OFTEN } else { 1.0 }).then_some(sifting)
     }
 
     pub(super) fn instance_weight(&mut self, action: &'m Action) -> usize {

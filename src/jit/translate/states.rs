@@ -120,13 +120,15 @@ impl<'m> Translator<'_, 'm> {
         });
     }
 
-    /// Adds to what tells whether the state is a deadlock.
+    /// Notes that the state is no deadlock, unless `taken` is 0.
     fn count_for(&mut self, index: Num, taken: Num) {
         let (counts, offset) = (self.register(Register::Counts, ANY), self.f.with(Op::ShiftLeft, index, 3));
         let address = self.f.add(counts, offset);
-        let old = self.f.load(address, 0, ANY);
-        let new = self.f.add(old, taken);
-        self.f.store(address, 0, new);
+        // Storing elsewhere needs neither a branch nor a load, and a known `taken` makes it a plain store.
+        let (any, one) = (self.f.with(Op::NotEqual, taken, 0), self.f.int(1));
+        let elsewhere = self.f.with(Op::Add, self.registers, 8 * Register::Unread as i64);
+        let address = self.f.select(any, address, elsewhere);
+        self.f.store(address, 0, one);
     }
 
     pub(super) fn make_room(&mut self, next: Var) {
