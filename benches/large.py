@@ -3,7 +3,7 @@
 
     benches/large.py disk       over 2x10^8 states with --memory 512M, under an operating-system cap of 1 GiB
     benches/large.py kill       SIGKILL at 50 random moments, each followed by --resume
-    benches/large.py cluster    three processes on loopback; needs a build with `--features cluster`
+    benches/large.py cluster    three processes on loopback
 
 It exits with 1 if a report differs from the plain run's.
 """

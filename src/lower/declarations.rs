@@ -88,6 +88,9 @@ impl<'s> Builder<'s> {
             }
             DeclarationKind::Type { name, ty, condition } => {
                 let ty = self.lowerer().declared_type(name, ty, condition.as_ref())?;
+                if condition.is_some() && !self.lowerer().require_a_value(&ty, name.span)? {
+                    self.lowered.model.unwitnessed.push(ty.clone());
+                }
                 self.bind(name, Global::Type(ty));
             }
             DeclarationKind::Terms { height, types } => self.terms(height.as_ref(), types)?,
@@ -190,9 +193,7 @@ impl<'a> Lowerer<'a> {
             lowerer.local(Slot::Named(lowerer.meaning(condition.id)), "value", base.clone(), name.span);
             lowerer.expr(condition)
         })?;
-        let ty = Type::new(TypeKind::Subtype { base, condition: Arc::new(condition) }).named(&name.text);
-        self.require_a_value(&ty, name.span)?;
-        Ok(ty)
+        Ok(Type::new(TypeKind::Subtype { base, condition: Arc::new(condition) }).named(&name.text))
     }
 
     fn member(&mut self, family: FamilyId, written: &'a ast::TermType) -> Lowering<Member> {

@@ -172,20 +172,20 @@ impl<'a> Lowerer<'a> {
 
     /// Refuses a subtype or a recursive type, declared at `span`, that has no value.
     ///
-    /// A type may be far too large to enumerate. Then it is taken on trust, unless a short search settles it.
-    pub fn require_a_value(&self, ty: &Type, span: Span) -> Lowering<()> {
+    /// A type may be far too large to enumerate. Unless a short search settles it, the answer is then false: not known.
+    pub fn require_a_value(&self, ty: &Type, span: Span) -> Lowering<bool> {
         let searched = match ty.kind() {
             TypeKind::Subtype { .. } => self.evaluator().size(ty.base()).is_ok_and(|size| size <= SURELY_SEARCHED),
             _ => true,
         };
         if !searched && self.limit_size(ty, span).is_err() {
-            return Ok(());
+            return Ok(false);
         }
         let control = self.control.with_timeout((!searched).then_some(A_MOMENT));
         match Evaluator::new(self.model, Choices::First, &control).first_value(ty) {
-            Ok(Some(_)) => Ok(()),
+            Ok(Some(_)) => Ok(true),
             Ok(None) => Err(no_values(ty, span)),
-            Err(Stop::Cut(cutoff)) if !searched && matches!(*cutoff, Cutoff::Timeout | Cutoff::Other(_)) => Ok(()),
+            Err(Stop::Cut(cutoff)) if !searched && matches!(*cutoff, Cutoff::Timeout | Cutoff::Other(_)) => Ok(false),
             Err(stop) => Err(rejection(stop, span)),
         }
     }

@@ -56,6 +56,8 @@ pub struct Model {
     effects: effects::Table,
     pub systems: Vec<System>,
     pub probes: Vec<Probe>,
+    /// Subtypes too large to search, in which no value was found. They may be empty.
+    pub unwitnessed: Vec<Type>,
 }
 
 #[derive(Clone, Debug)]

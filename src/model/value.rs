@@ -45,6 +45,14 @@ pub struct Tag {
     pub index: u32,
 }
 
+impl Tag {
+    /// Names decide between two models of one text, as the prompt makes at each `:reload`.
+    fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || self.index == other.index && self.name == other.name && self.type_name == other.type_name
+    }
+}
+
 #[derive(Debug)]
 pub struct Term {
     pub tag: Arc<Tag>,
@@ -247,9 +255,7 @@ impl PartialEq for Value {
             (Self::Set(left), Self::Set(right)) => left.len() == right.len() && left.iter().eq(right.iter()),
             (Self::Term(left), Self::Term(right)) => {
                 Arc::ptr_eq(left, right)
-                    || Arc::ptr_eq(&left.tag, &right.tag)
-                        && left.height == right.height
-                        && same(&left.arguments, &right.arguments)
+                    || left.tag.is(&right.tag) && left.height == right.height && same(&left.arguments, &right.arguments)
             }
             _ => false,
         }

@@ -1,7 +1,7 @@
 //! Finds and confirms counterexamples on the evaluator. None is shown that has not been through here.
 
 use super::build::{empty_set, not, read, singleton, tuple};
-use super::goal::Step;
+use super::goal::{Range, Step};
 use super::{Goal, Plan};
 use crate::control::Control;
 use crate::eval::{Choices, Evaluator, Fault, Outcome, Stop};
@@ -60,6 +60,12 @@ impl<'i> Inspector<'i> {
     /// Takes a solver's word for nothing: the values must be in their types, and the goal must fail on them.
     pub fn confirm(&mut self, proposed: Vec<(Local, Value)>) -> Outcome<Option<Counterexample>> {
         let mut values = vec![Value::Bool(false); self.plan.frame.len()];
+        for (_, local, range) in self.goal.unknowns() {
+            // The solver gives no value to a set that the failing run does not depend on.
+            if matches!(range, Range::Subset(_)) {
+                values[local.index()] = Value::Set(Default::default());
+            }
+        }
         for (local, value) in &proposed {
             values[local.index()] = value.clone();
         }

@@ -9,5 +9,5 @@ mod text;
 pub use atomic::{ensure_writable, write_atomically};
 pub use code::Code;
 pub use decode::{MAX_FILE_BYTES, Undecodable, decode};
-pub use diagnostic::{Diagnostic, Fix, Label, Severity, has_errors, nearest};
-pub use text::{Piece, Position, STANDARD_INPUT, Source, Span};
+pub use diagnostic::{Diagnostic, Label, Severity, has_errors, nearest};
+pub use text::{STANDARD_INPUT, Source, Span};

@@ -40,6 +40,13 @@ fn a_script_prints_only_results() {
 }
 
 #[test]
+fn a_walk_over_terms_outlives_a_new_declaration() {
+    let system = "enumtype E = a | b;\nshared system Two { var e:E; action go() { e ≔ E!b; } }\n";
+    let done = script(format!("{system}:system Two\n:step\nval one = 1;\ne\n"));
+    assert!(done.stdout.ends_with("\nE!b\n") && !done.stdout.contains("no longer"), "{}", done.stdout);
+}
+
+#[test]
 fn errors_lose_nothing() {
     let done = script(
         "val a = 2;\nval b = 1/0;\nval c = nothing;\n:sett\n:set Top=-1\nTop\n1 +\n:load nowhere\nval b = a+1;\nb\n",

@@ -66,6 +66,20 @@ pub fn prove(
         check.value_names = value_names(context.model, system);
     }
     check.proof = Some(proof);
+    if let (Verdict::Holds, Some(reason)) = (&check.verdict, reservation(model, target)) {
+        check.verdict = Verdict::Incomplete(Cutoff::Other(reason));
+    }
+}
+
+/// Why the conditions may all hold although `check` would not.
+fn reservation(model: &Model, target: Target) -> Option<String> {
+    if let Some(ty) = model.unwitnessed.first() {
+        return Some(format!(
+            "no value of `{ty}` was found, and over an empty type anything can be proved; make its condition a `requires`"
+        ));
+    }
+    let has_ltl = matches!(target, Target::System(system) if !system.temporal.is_empty());
+    has_ltl.then(|| "its invariants are proved, but only `check` decides its `ltl` clauses".into())
 }
 
 struct Prover<'p> {

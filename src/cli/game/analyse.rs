@@ -58,7 +58,7 @@ pub fn solve(args: &SolveArgs, console: &Console) -> Outcome {
                 .map(|(moves, step)| format!("{step:>4}  {}\n", harmless(&moves.join("  "))));
             let value = loaded.list_by_role(&solution.value);
             let text = format!(
-                "Under best play: {value} ({} states solved)\n{}",
+                "Under best play: {value} (states solved: {})\n{}",
                 count(solution.states as u64),
                 steps.collect::<String>()
             );
