@@ -1,5 +1,7 @@
 //! Turns packed states into traces and graphs. Every step is found again on the evaluator, which so confirms it.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::tree_system::TreeSystem;
@@ -28,10 +30,9 @@ impl Initial {
         let bytes_each = 160 + 16 * tree.packing.words() as u64;
         let (mut words, mut arguments, mut limit) = (Vec::new(), FxHashMap::default(), None);
         let result = evaluator.initial_states(tree.system, &mut |outcome| {
-            let state = tree.pack(&outcome.state);
-            if !arguments.contains_key(&state) {
-                words.extend_from_slice(&state);
-                arguments.insert(state, outcome.arguments);
+            if let Entry::Vacant(new) = arguments.entry(tree.pack(&outcome.state)) {
+                words.extend_from_slice(new.key());
+                new.insert(outcome.arguments);
             }
             let count = arguments.len() as u64;
             let too_many = request.max_states.is_some_and(|most| count > most).then_some(Cutoff::MaxStates);
