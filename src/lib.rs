@@ -29,6 +29,7 @@ mod lower;
 mod lsp;
 mod model;
 mod packing;
+mod processor;
 mod prove;
 mod repl;
 mod report;

@@ -1,6 +1,7 @@
 //! A system on the evaluator, as the search sees it.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use super::Context;
 use crate::eval::{ActionStop, Choices, Evaluator, Fault, Named, Stop, Transition, with_deep_stack};
@@ -87,6 +88,10 @@ impl TreeSystem<'_> {
 impl TransitionSystem for TreeSystem<'_> {
     fn state_bits(&self) -> usize {
         self.packing.state_bits()
+    }
+
+    fn seam(&self, near: RangeInclusive<usize>) -> usize {
+        self.packing.seam(near)
     }
 
     fn actions(&self) -> usize {

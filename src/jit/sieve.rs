@@ -7,6 +7,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::processor::at_best;
+
 /// The most states that are sifted at once.
 pub const MOST_STATES: usize = 1 << INDEX_BITS;
 /// An entry of a list has the state's position in this many bits, and the instance above them.
@@ -101,8 +103,15 @@ impl Sieve {
         for bank in &self.banks {
             lists.masks.clear();
             lists.masks.resize(states.len() / self.words, bank.all);
-            bank.windows.iter().for_each(|window| window.apply(states, self.words, &mut lists.masks));
-            bank.distribute(lists);
+            at_best(
+                #[inline(always)]
+                || {
+                    for window in &bank.windows {
+                        window.apply(states, self.words, &mut lists.masks);
+                    }
+                    bank.distribute(lists);
+                },
+            );
         }
     }
 }
@@ -129,6 +138,7 @@ impl Bank {
     }
 
     /// Takes one lane of every state in each pass, so that no branch depends on how many a state has.
+    #[inline(always)]
     fn distribute(&self, lists: &mut Lists) {
         let Lists { entries, ends, pending, masks } = lists;
         let (entries, ends, pending) = (entries.as_mut_slice(), ends.as_mut_slice(), &mut pending[..MOST_STATES]);
@@ -153,6 +163,7 @@ impl Bank {
 }
 
 impl Window {
+    #[inline(always)]
     fn apply(&self, states: &[u64], words: usize, masks: &mut [u64]) {
         let (word, shift, table) = (self.start / 64, self.start % 64, self.table.as_slice());
         let Some(last) = table.len().checked_sub(1) else { return };

@@ -1,6 +1,7 @@
 //! A system, and formulas of its states, as native code.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use super::machine::Register;
@@ -43,6 +44,10 @@ impl<'m> System<'m> {
 impl TransitionSystem for System<'_> {
     fn state_bits(&self) -> usize {
         self.subject.packing.state_bits()
+    }
+
+    fn seam(&self, near: RangeInclusive<usize>) -> usize {
+        self.subject.packing.seam(near)
     }
 
     fn actions(&self) -> usize {

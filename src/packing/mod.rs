@@ -10,6 +10,7 @@ mod layouts;
 mod tests;
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 pub use interner::HANDLE_BITS;
 pub use layout::{Keys, Layout, Shape, Variant, read_bits, tag_bits, write_bits};
@@ -78,6 +79,31 @@ impl Packing {
 
     pub fn is_portable(&self) -> bool {
         self.fields.iter().all(|field| field.layout.is_some())
+    }
+
+    /// The bit among `near` where the outermost part starts, and of such the one closest to the middle.
+    pub fn seam(&self, near: RangeInclusive<usize>) -> usize {
+        let middle = near.start().midpoint(*near.end());
+        let mut parts: Vec<_> = self.fields.iter().map(|field| (field.offset, field.layout.as_ref())).collect();
+        loop {
+            let starts = parts.iter().map(|&(start, _)| start).filter(|start| near.contains(start));
+            if let Some(start) = starts.min_by_key(|start| start.abs_diff(middle)) {
+                return start;
+            }
+            let Some(&(mut next, Some(around))) = parts.iter().rfind(|(start, _)| *start < middle) else {
+                return middle;
+            };
+            let inner = match around.shape() {
+                Shape::Product { parts, .. } => parts.iter().collect(),
+                Shape::Table { length, element, .. } => vec![element; *length],
+                _ => return middle,
+            };
+            parts.clear();
+            for part in inner {
+                parts.push((next, Some(part)));
+                next += part.bits();
+            }
+        }
     }
 
     /// Overwrites all of `words`. Each value must lie in its variable's type.

@@ -90,7 +90,7 @@ fn each(workers: &mut [Mutex<Worker>]) -> impl Iterator<Item = &mut Worker> {
 impl<'a> Frontier<'a> {
     pub fn new(system: &'a dyn TransitionSystem, options: &'a Options, control: &'a Control) -> Result<Self, Cutoff> {
         let (quotas, disk, now) = (options.quotas(), options.disk.as_deref(), Instant::now());
-        let store = Store::new(system.state_bits(), quotas.store, disk)?;
+        let store = Store::new(system, quotas.store, disk)?;
         Ok(Self {
             system,
             control,

@@ -1,6 +1,7 @@
 //! All that a search knows of a system or a game.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,11 @@ pub trait TransitionSystem: Sync {
 
     fn words(&self) -> usize {
         self.state_bits().div_ceil(64).max(1)
+    }
+
+    /// The bit among `near` at which a state best falls into parts that vary apart. Only speed depends on it.
+    fn seam(&self, near: RangeInclusive<usize>) -> usize {
+        near.start().midpoint(*near.end())
     }
 
     /// The length of [`Batch::transitions`].

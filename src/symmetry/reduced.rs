@@ -1,6 +1,7 @@
 //! A transition system whose states are the canonical forms of another's.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use super::Canonical;
 use crate::search::{Batch, Expander, Label, TransitionSystem};
@@ -13,6 +14,10 @@ pub struct Reduced<'a> {
 impl TransitionSystem for Reduced<'_> {
     fn state_bits(&self) -> usize {
         self.full.state_bits()
+    }
+
+    fn seam(&self, near: RangeInclusive<usize>) -> usize {
+        self.full.seam(near)
     }
 
     fn actions(&self) -> usize {

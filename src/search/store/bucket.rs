@@ -65,35 +65,12 @@ impl Scan for Scalar {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
-
-#[cfg(target_arch = "x86_64")]
 mod avx2 {
     use std::arch::asm;
     use std::arch::x86_64::*;
 
     use super::{Scan, Slot};
-
-    /// Proof that the processor has AVX2 and the bit instructions that came with it.
-    #[derive(Clone, Copy)]
-    pub struct Avx2(());
-
-    impl Avx2 {
-        pub fn detect() -> Option<Self> {
-            let bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-            (bits && is_x86_feature_detected!("avx2")).then_some(Self(()))
-        }
-
-        /// Calls `work`, compiled with those instructions where it is inlined.
-        pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
-            #[target_feature(enable = "avx2,bmi1,bmi2")]
-            fn with_features<R>(work: impl FnOnce() -> R) -> R {
-                work()
-            }
-            // SAFETY: `self` proves that the processor has them.
-            unsafe { with_features(work) }
-        }
-    }
+    use crate::processor::Avx2;
 
     impl Scan for Avx2 {
         #[inline(always)]

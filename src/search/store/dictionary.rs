@@ -7,14 +7,18 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::mixer::{digest, scale};
 use super::region::Region;
+use crate::processor::{at_best, prefetch};
 use crate::search::pool::{Padded, Pool};
 
 pub const NUMBER_BITS: u32 = 30;
 
 const LEAST_CAPACITY: usize = 256;
 
+/// How many values are looked up together.
+const GROUP: usize = 256;
+
 /// Past this many bytes a dictionary is out of the caches' reach, and is kept tight.
-const LARGE: usize = 1 << 20;
+const LARGE: usize = 2 << 20;
 
 pub struct Dictionary {
     words: usize,
@@ -36,7 +40,7 @@ impl Dictionary {
     }
 
     fn index_len(capacity: usize) -> usize {
-        (2 * capacity).max((4 * capacity).min(LARGE / 4))
+        (2 * capacity).max((8 * capacity).min(LARGE / 4))
     }
 
     pub fn bytes(&self) -> usize {
@@ -47,46 +51,61 @@ impl Dictionary {
         self.next.0.load(Relaxed) >= self.capacity
     }
 
-    /// Appends the number of each of `values` (laid end to end). `None` if the dictionary must grow first.
+    /// Sets `numbers` to those of `values` (laid end to end). `None` if the dictionary must grow first.
     pub fn number_all(&self, values: &[u64], numbers: &mut Vec<u32>) -> Option<()> {
-        match self.words {
-            1 => self.number_each(1, values, numbers),
-            words => self.number_each(words, values, numbers),
-        }
+        numbers.resize(values.len() / self.words, 0);
+        let mut groups = values.chunks(GROUP * self.words).zip(numbers.chunks_mut(GROUP));
+        at_best(
+            #[inline(always)]
+            || {
+                for (values, numbers) in &mut groups {
+                    match self.words {
+                        1 => self.number_group(1, values, numbers),
+                        2 => self.number_group(2, values, numbers),
+                        3 => self.number_group(3, values, numbers),
+                        words => self.number_group(words, values, numbers),
+                    }?;
+                }
+                Some(())
+            },
+        )
     }
 
+    /// A value is two loads away. Each pass starts one of them for all values, so that their waits overlap.
     #[inline(always)]
-    fn number_each(&self, words: usize, values: &[u64], numbers: &mut Vec<u32>) -> Option<()> {
-        if self.bytes() > LARGE / 2 {
-            values.chunks_exact(words).for_each(|value| self.index.prefetch(self.home(value)));
-        }
+    fn number_group(&self, words: usize, values: &[u64], numbers: &mut [u32]) -> Option<()> {
         let (index, stored) = (&self.index[..], &self.values[..]);
-        let (start, mut away) = (numbers.len(), vec![0_u32; values.len() / words]);
-        numbers.resize(start + values.len() / words, 0);
-        // Most values are at home. Listing the others without a branch lets the loads of many values overlap.
-        let mut count = 0;
-        for ((value, number), position) in values.chunks_exact(words).zip(&mut numbers[start..]).zip(0..) {
-            let entry = index[scale(digest(value), index.len())].load(Acquire);
+        let mut homes = [0_u32; GROUP];
+        for (value, home) in values.chunks_exact(words).zip(&mut homes) {
+            *home = scale(digest(value), index.len()) as u32;
+            prefetch(index, *home as usize);
+        }
+        for (entry, &home) in numbers.iter_mut().zip(&homes) {
+            *entry = index[home as usize].load(Acquire);
+            prefetch(stored, (*entry as usize).wrapping_sub(1).wrapping_mul(words));
+        }
+        // Most values are at home, but which ones cannot be predicted, so the others are listed without a branch.
+        let (mut away, mut count) = ([0_u32; GROUP], 0);
+        for ((value, number), position) in values.chunks_exact(words).zip(&mut *numbers).zip(0..) {
+            let entry = *number;
             *number = entry.saturating_sub(1);
             let stored = stored[*number as usize * words..][..words].iter().zip(value);
             let difference = stored.fold(0, |bits, (stored, word)| bits | stored.load(Relaxed) ^ word);
-            away[count] = position;
+            away[count % GROUP] = position;
             count += usize::from((difference != 0) | (entry == 0));
         }
-        for position in away[..count].iter().map(|&position| position as usize) {
-            numbers[start + position] = self.number(&values[position * words..][..words])?;
+        let away = away[..count].iter().map(|&position| position as usize);
+        for entry in away.clone().filter_map(|position| index.get(homes[position] as usize + 1)) {
+            prefetch(stored, (entry.load(Relaxed) as usize).wrapping_sub(1).wrapping_mul(words));
+        }
+        for position in away {
+            numbers[position] = self.number(&values[position * words..][..words], homes[position] as usize)?;
         }
         Some(())
     }
 
     #[inline(always)]
-    fn home(&self, value: &[u64]) -> usize {
-        scale(digest(value), self.index.len())
-    }
-
-    #[inline(always)]
-    fn number(&self, value: &[u64]) -> Option<u32> {
-        let mut at = self.home(value);
+    fn number(&self, value: &[u64], mut at: usize) -> Option<u32> {
         loop {
             let entry = match self.index[at].load(Acquire) {
                 0 => self.add(value, at)?,
@@ -111,7 +130,7 @@ impl Dictionary {
     }
 
     fn grown_capacity(&self) -> usize {
-        self.capacity * if self.bytes() < LARGE / 8 { 4 } else { 2 }
+        self.capacity * if self.bytes() < LARGE / 16 { 4 } else { 2 }
     }
 
     /// The size after [`Self::grow`].
@@ -133,7 +152,7 @@ impl Dictionary {
                     *word = self.values[at].load(Relaxed);
                     grown.values[at].store(*word, Relaxed);
                 }
-                let mut at = grown.home(&value);
+                let mut at = scale(digest(&value), grown.index.len());
                 while grown.index[at].compare_exchange(0, entry, Relaxed, Relaxed).is_err() {
                     at = (at + 1) % grown.index.len();
                 }

@@ -3,12 +3,19 @@
 //! A state is cut into three parts, each of which takes far fewer values than the whole. A dictionary numbers each
 //! part's values, and the three numbers make the key. Invariant: two states have the same key only if they are equal.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::dictionary::{Dictionary, NUMBER_BITS};
+use crate::processor::at_best;
 
 /// The bits of a key that each part gets while all three numbers are small.
 const SMALL_BITS: u32 = 21;
+
+/// A part of at most this many bits is its own number.
+const PLAIN_BITS: usize = SMALL_BITS as usize;
+
+/// Up to this width, a state has two such parts, since its third is still short.
+const BARELY_WIDE: usize = 2 * PLAIN_BITS + 32;
 
 pub struct Folding {
     words: usize,
@@ -25,8 +32,13 @@ pub struct Scratch {
 }
 
 impl Folding {
-    pub fn new(state_bits: usize) -> Option<Self> {
-        let parts = [0, 1, 2].map(|part| part * state_bits / 3..(part + 1) * state_bits / 3);
+    /// `seam` picks the best place for a cut from a range of bits.
+    pub fn new(state_bits: usize, seam: impl Fn(RangeInclusive<usize>) -> usize) -> Option<Self> {
+        let [low, high] = [1, 2].map(|cut| match state_bits {
+            ..=BARELY_WIDE => cut * PLAIN_BITS,
+            _ => seam((4 * cut - 1) * state_bits / 12..=(4 * cut + 1) * state_bits / 12),
+        });
+        let parts = [0..low, low..high, high..state_bits];
         let [first, second, third] = parts.each_ref().map(|part| Dictionary::new(part.len().div_ceil(64)));
         let dictionaries = [first?, second?, third?, Dictionary::new(1)?];
         Some(Self { words: state_bits.div_ceil(64), parts, dictionaries, small_bits: SMALL_BITS })
@@ -48,10 +60,26 @@ impl Folding {
 
     /// Sets `keys` to those of `states`. `None` if a dictionary must grow first.
     pub fn fold(&self, states: &[u64], scratch: &mut Scratch, keys: &mut Vec<u64>) -> Option<()> {
+        at_best(
+            #[inline(always)]
+            || self.fold_inline(states, scratch, keys),
+        )
+    }
+
+    #[inline(always)]
+    fn fold_inline(&self, states: &[u64], scratch: &mut Scratch, keys: &mut Vec<u64>) -> Option<()> {
         for ((part, dictionary), numbers) in self.parts.iter().zip(&self.dictionaries).zip(&mut scratch.numbers) {
-            self.extract(states, part, &mut scratch.values);
-            numbers.clear();
-            dictionary.number_all(&scratch.values, numbers)?;
+            // A known width lets the loop use vectors.
+            match self.words {
+                2 => extract(states, 2, part, &mut scratch.values),
+                words => extract(states, words, part, &mut scratch.values),
+            }
+            if part.len() <= PLAIN_BITS {
+                numbers.clear();
+                numbers.extend(scratch.values.iter().map(|&value| value as u32));
+            } else {
+                dictionary.number_all(&scratch.values, numbers)?;
+            }
         }
         let [first, second, third] = &scratch.numbers;
         let triples = || first.iter().zip(second).zip(third).map(|((&a, &b), &c)| [a, b, c].map(u64::from));
@@ -74,18 +102,23 @@ impl Folding {
         large_keys.zip(pairs).for_each(|((_, key), pair)| *key |= u64::from(pair));
         Some(())
     }
+}
 
-    /// Sets `values` to the bits `part` of each state.
-    fn extract(&self, states: &[u64], part: &Range<usize>, values: &mut Vec<u64>) {
-        let width = part.len().div_ceil(64);
-        values.resize(states.len() / self.words * width, 0);
-        for (column, start) in part.clone().step_by(64).enumerate() {
-            let bits = (part.end - start).min(64);
-            let (low, high, mask) = (start / 64, (start + bits - 1) / 64, u64::MAX >> (64 - bits));
-            for (state, value) in states.chunks_exact(self.words).zip(values.chunks_exact_mut(width)) {
-                let window = u128::from(state[high]) << 64 | u128::from(state[low]);
-                value[column] = (window >> (start % 64)) as u64 & mask;
-            }
+/// Sets `values` to the bits `part` of each state.
+#[inline(always)]
+fn extract(states: &[u64], words: usize, part: &Range<usize>, values: &mut Vec<u64>) {
+    let width = part.len().div_ceil(64);
+    values.resize(states.len() / words * width, 0);
+    for (column, start) in part.clone().step_by(64).enumerate() {
+        let bits = (part.end - start).min(64);
+        let [low, high] = [start, start + bits - 1].map(|bit| (bit / 64).min(words - 1));
+        let (shift, mask) = (start % 64, u64::MAX >> (64 - bits));
+        let read = |state: &[u64]| (state[low] >> shift | state[high] << 1 << (63 - shift)) & mask;
+        if width == 1 {
+            values.iter_mut().zip(states.chunks_exact(words)).for_each(|(value, state)| *value = read(state));
+        } else {
+            let values = values.chunks_exact_mut(width).zip(states.chunks_exact(words));
+            values.for_each(|(value, state)| value[column] = read(state));
         }
     }
 }

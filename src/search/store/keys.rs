@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use super::mixer::Mixer;
 use super::region::{LINE, Region};
 use super::table::{LEAST_BUCKETS, Table};
+use crate::processor::prefetch;
 use crate::search::pool::Pool;
 
 pub const LEAST_BYTES: usize = LEAST_BUCKETS * LINE;
@@ -60,7 +61,7 @@ impl Keys {
     pub fn insert(&self, keys: &[u64], scratch: &mut Vec<u64>, fresh: &mut Vec<u32>) {
         match self {
             Self::Bitmap(words) => {
-                keys.iter().for_each(|key| words.prefetch((key / 64) as usize));
+                keys.iter().for_each(|key| prefetch(words, (key / 64) as usize));
                 fresh.extend(keys.iter().zip(0..).filter(|&(&key, _)| set_bit(words, key)).map(|(_, at)| at));
             }
             Self::Short(table) => table.insert(keys, scratch, fresh),

@@ -30,6 +30,7 @@ pub use self::mixer::{digest, scale};
 pub use self::numbering::Numbering;
 pub use self::recent::Recent;
 use self::runs::{Run, SHARDS};
+use super::TransitionSystem;
 use super::pool::{Padded, Pool};
 use super::spool::disk_failure;
 use crate::control::Cutoff;
@@ -77,11 +78,13 @@ pub struct Repeats(Vec<FxHashSet<u64>>);
 
 impl<'a> Store<'a> {
     /// A store that holds at most `quota` bytes in memory, and the rest in the directory `disk`.
-    pub fn new(state_bits: usize, quota: usize, disk: Option<&'a Path>) -> Result<Self, Cutoff> {
+    pub fn new(system: &dyn TransitionSystem, quota: usize, disk: Option<&'a Path>) -> Result<Self, Cutoff> {
+        let state_bits = system.state_bits();
+        let folding = || Folding::new(state_bits, |near| system.seam(near)).ok_or(Cutoff::Memory);
         let mixer = Mixer::new(state_bits);
         Ok(Self {
-            words: state_bits.div_ceil(64).max(1),
-            folding: (state_bits > 64).then(|| Folding::new(state_bits).ok_or(Cutoff::Memory)).transpose()?,
+            words: system.words(),
+            folding: (state_bits > 64).then(folding).transpose()?,
             mixer,
             keys: Keys::new(LEAST_BYTES, mixer).ok_or(Cutoff::Memory)?,
             len: Padded::default(),

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::mixer::{digest, scale};
 use super::region::Region;
 use crate::control::Cutoff;
+use crate::processor::prefetch;
 
 /// How many states have their slots prefetched together.
 const GROUP: usize = 64;
@@ -51,7 +52,7 @@ impl Numbering {
             let hashes = &mut hashes[..group.len() / words];
             for (hash, state) in hashes.iter_mut().zip(group.chunks_exact(words)) {
                 *hash = digest(&[digest(state)]) & !NUMBER_MASK;
-                self.slots.prefetch(scale(*hash, self.slots.len()));
+                prefetch(&self.slots, scale(*hash, self.slots.len()));
             }
             hashes.iter().zip(group.chunks_exact(words)).for_each(|(&hash, state)| take(self.number(hash, state)));
         }

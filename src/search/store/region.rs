@@ -74,22 +74,6 @@ impl<T: Atomic> Region<T> {
             let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset + start, end - start) };
         }
     }
-
-    /// Starts to load an item. Any index will do.
-    #[inline(always)]
-    pub fn prefetch(&self, index: usize) {
-        let address = self.as_ptr().wrapping_add(index);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch never faults, and every x86-64 processor has it.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-        }
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: a prefetch never faults.
-        unsafe {
-            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-        }
-    }
 }
 
 impl<T: Atomic> Deref for Region<T> {

@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use super::bucket::{Scalar, Scan, Slot};
 use super::mixer::{Mixer, scale};
 use super::region::{HUGE_PAGE, LINE, Region};
+use crate::processor::prefetch;
 use crate::search::pool::{Pool, lock};
 
 /// How many hashes ahead of its use a bucket is prefetched.
@@ -53,7 +54,7 @@ impl<S: Slot> Table<S> {
     /// Adds `keys`, and appends the positions of those that are new to `fresh`.
     pub fn insert(&self, keys: &[u64], hashes: &mut Vec<u64>, fresh: &mut Vec<u32>) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = super::bucket::Avx2::detect() {
+        if let Some(avx2) = crate::processor::Avx2::detect() {
             return avx2.run(
                 #[inline(always)]
                 || self.insert_with(avx2, keys, hashes, fresh),
@@ -70,14 +71,14 @@ impl<S: Slot> Table<S> {
         hashes.extend(keys.iter().map(|&key| mixer.hash(key)));
         hashes.extend([0; AHEAD]);
         for &hash in &hashes[..AHEAD.min(keys.len())] {
-            self.slots.prefetch(scale(hash, homes) * S::PER_BUCKET);
+            prefetch(&self.slots, scale(hash, homes) * S::PER_BUCKET);
         }
         let (mut missing, mut unsettled) = ([(0_u32, 0_usize); GROUP], Vec::with_capacity(keys.len() / 4));
         for start in (0..keys.len()).step_by(GROUP) {
             let end = keys.len().min(start + GROUP);
             let mut count = 0;
             for ((&hash, &later), position) in hashes[start..end].iter().zip(&hashes[start + AHEAD..]).zip(start..) {
-                self.slots.prefetch(scale(later, homes) * S::PER_BUCKET);
+                prefetch(slots, scale(later, homes) * S::PER_BUCKET);
                 let (first, tag) = (scale(hash, homes) * S::PER_BUCKET, Self::tag(mixer, hash));
                 let bucket = &slots[first..first + S::PER_BUCKET];
                 let candidate = scan.first_candidate(bucket, tag).min(S::PER_BUCKET - 1);
@@ -90,7 +91,7 @@ impl<S: Slot> Table<S> {
                     fresh.push(position);
                 } else if slots[slot].get() != tag {
                     // The last slot of a full bucket leads on to the next.
-                    self.slots.prefetch(slot + 1);
+                    prefetch(&self.slots, slot + 1);
                     unsettled.push((position, (slot + 1) / S::PER_BUCKET));
                 }
             }
@@ -119,7 +120,7 @@ impl<S: Slot> Table<S> {
             }
         }
         *index += 1;
-        self.slots.prefetch(*index * S::PER_BUCKET);
+        prefetch(&self.slots, *index * S::PER_BUCKET);
         (*index == scale(hash, self.homes) + S::WINDOW).then(|| self.stash(hash))
     }
 

@@ -1,6 +1,7 @@
 //! The parts of the store that a search of few states does not reach.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::bucket::{Scalar, Slot};
@@ -52,11 +53,24 @@ fn a_table_loses_nothing() {
 
 #[test]
 fn large_numbers_still_give_distinct_keys() {
-    let folding = Folding::new(192).unwrap().with_small_bits(2);
+    let folding = Folding::new(192, |near| near.start().midpoint(*near.end())).unwrap().with_small_bits(2);
     let states: Vec<u64> = (0..12 * 12 * 12).flat_map(|index| [index % 12, index / 12 % 12, index / 144]).collect();
     let (mut first, mut second) = (Vec::new(), Vec::new());
     folding.fold(&states, &mut Scratch::default(), &mut first).unwrap();
     folding.fold(&states, &mut Scratch::default(), &mut second).unwrap();
     assert_eq!(first, second);
     assert_eq!(BTreeSet::from_iter(first).len(), 12 * 12 * 12);
+}
+
+#[test]
+fn every_bit_of_a_state_reaches_its_key() {
+    let ends: [fn(RangeInclusive<usize>) -> usize; 2] = [|near| *near.start(), |near| *near.end()];
+    for (bits, seam) in (65..140).chain([192, 250, 400, 500]).flat_map(|bits| ends.map(|seam| (bits, seam))) {
+        let words = usize::div_ceil(bits, 64);
+        let mut states = vec![0; (bits + 1) * words];
+        (0..bits).for_each(|bit| states[bit * words + bit / 64] = 1 << (bit % 64));
+        let mut keys = Vec::new();
+        Folding::new(bits, seam).unwrap().fold(&states, &mut Scratch::default(), &mut keys).unwrap();
+        assert_eq!(BTreeSet::from_iter(keys).len(), bits + 1, "{bits} bits");
+    }
 }
