@@ -4,9 +4,10 @@ use std::fs::File;
 
 use serde_json::json;
 
+use crate::cases::files;
 use crate::generated::seeds;
 use crate::generator::specification;
-use crate::support::{Finished, Scratch};
+use crate::support::{Finished, Scratch, repository, riscal};
 
 const UNTIDY: &str = "val N : Nat;  pred p(x:Nat[N])<=>x<=N;";
 const TIDY: &str = "val N:Nat;\npred p(x:Nat[N]) <=> x <= N;\n";
@@ -21,6 +22,14 @@ fn check_reports_what_formatting_then_mends() {
     assert_eq!(scratch.run(["fmt", "spec.txt"]).stdout, "spec.txt: formatted\n");
     assert_eq!(scratch.read("spec.txt"), TIDY);
     assert_eq!(scratch.run(["fmt", "--check", "spec.txt"]).exit, 0);
+}
+
+#[test]
+fn the_examples_are_formatted() {
+    let examples =
+        files(&repository().join("specs")).into_iter().filter(|it| it.extension().is_some_and(|it| it == "txt"));
+    let finished = Finished::of(riscal().args(["fmt", "--check"]).args(examples));
+    assert_eq!(finished.exit, 0, "{finished:?}");
 }
 
 #[test]
