@@ -16,35 +16,52 @@ use crate::source::{Code, Diagnostic, Source};
 const NAME: &str = "game";
 const LONGEST_EXAMPLE: usize = 200;
 
-pub fn check(source: &Source, dialect: Dialect, request: &Request, control: &Control) -> Report {
+/// The query of `--find` is appended to `source`.
+pub fn check(source: &mut Source, dialect: Dialect, request: &Request, control: &Control) -> Report {
     let (sheet, mut diagnostics) = game::load(source, dialect);
     let Some(sheet) = sheet else { return Report::of_diagnostics(diagnostics) };
     if let Some(error) = misuse(request) {
         return Report::of_diagnostics(vec![error]);
     }
+    let (sheet, said) = seeking(source, sheet, request.find.as_deref());
+    diagnostics.extend(said);
+    let Some(sheet) = sheet else { return Report::of_diagnostics(diagnostics) };
     let (control, started) = (control.with_timeout(request.timeout), Instant::now());
     control.report(Progress::Started { name: NAME.to_owned() });
-    let game = prepare(sheet, request.engine, &control);
-    let found = game::verify(&game, &request.search_options(), request.graph_limit, &control);
+    let mut game = prepare(sheet, request.engine, request.memory, &control);
+    let found = game.run(&control, |game| game::verify(game, &request.search_options(), request.graph_limit, &control));
     control.report(Progress::Finished);
     if found.stop.is_none() {
         diagnostics.extend(warnings(&game.sheet, &found));
     }
     let mut check = Check { seconds: started.elapsed().as_secs_f64(), ..outcome(&game, found) };
-    let fails = matches!(check.verdict, Verdict::Fails(_));
-    if (fails || request.graph_limit.is_some())
+    if let (Verdict::Holds, Some(query), None) = (&check.verdict, &request.find, &check.found) {
+        let fault = Fault::new(FailureKind::Unreachable, check.span, format!("no reachable state meets `{query}`"));
+        check.verdict = Verdict::Fails(Box::new(fault.into()));
+    }
+    let has_play = matches!(check.verdict, Verdict::Fails(_)) || check.found.is_some();
+    if (has_play || request.graph_limit.is_some())
         && let Ok(mut session) = Session::new(game, &control)
     {
         check.board = session.board().cloned();
-        check.example = (!fails).then(|| example(&mut session));
+        check.example = (!has_play).then(|| example(&mut session));
     }
     Report { diagnostics, runs: vec![Run { checks: vec![check], ..Run::default() }] }
 }
 
-pub fn prepare(sheet: Rulesheet, engine: Engine, control: &Control) -> Game {
+fn seeking(source: &mut Source, sheet: Rulesheet, query: Option<&str>) -> (Option<Rulesheet>, Vec<Diagnostic>) {
+    let Some(query) = query else { return (Some(sheet), Vec::new()) };
+    let span = source.append("--find", query);
+    match game::parse_phrase(source, span, sheet.dialect()) {
+        Ok(query) => sheet.seeking(query),
+        Err(error) => (None, vec![error]),
+    }
+}
+
+pub fn prepare(sheet: Rulesheet, engine: Engine, memory: Option<u64>, control: &Control) -> Game {
     match engine {
         Engine::Tree => Game::interpreted(Arc::new(sheet)),
-        Engine::Jit => Game::compiled(Arc::new(sheet), control),
+        Engine::Jit => Game::compiled(Arc::new(sheet), memory, control),
     }
 }
 
@@ -70,7 +87,6 @@ fn misuse(request: &Request) -> Option<Diagnostic> {
     let flags = [
         (request.names.iter().any(|name| name != NAME), "a NAME other than `game`"),
         (!request.defines.is_empty(), "`-D`"),
-        (request.find.is_some(), "`--find`"),
         (request.sample.is_some(), "`--sample`"),
         (request.coverage, "`--coverage`"),
         (request.saving.is_some(), "`--checkpoint`"),
@@ -99,6 +115,7 @@ fn outcome(game: &Game, found: Verification) -> Check {
         verdict: found.stop.map_or(Verdict::Holds, |stop| verdict(&game.sheet, stop, found.play)),
         engine,
         counts: Counts::Search(counts),
+        found: found.way_to_sought.map(trace),
         graph: found.picture.map(graph),
         stats,
         ..Check::skipped(NAME, game.sheet.start(), CheckKind::Game)

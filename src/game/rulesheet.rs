@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::interpreter::Interpreter;
-use super::rules::{self, Call, Origin, Rules, Update};
+use super::rules::{self, Call, Lifetime, Rules, Update};
 use super::stop::{Fault, Stop};
 use super::syntax::{self, Dialect, Form, Node};
 use super::term::{Overgrown, Term, Terms};
@@ -20,12 +20,14 @@ pub struct Rulesheet {
     pub(super) roles: Vec<Term>,
     /// For each role, the call for its goal values.
     pub(super) goal_calls: Vec<Call>,
+    /// The query of `--find`.
+    pub(super) sought: Option<Call>,
 }
 
 /// Reads the file of `source`. There is no rulesheet if one of the diagnostics is an error.
 pub fn load(source: &Source, dialect: Dialect) -> (Option<Rulesheet>, Vec<Diagnostic>) {
     let (sheet, diagnostics) = match syntax::parse_sheet(source, source.file().span, dialect) {
-        Ok(items) => Rulesheet::from_items(dialect, items),
+        Ok(items) => Rulesheet::from_items(dialect, items, None),
         Err(error) => (None, vec![error]),
     };
     match syntax::damage(source, dialect, sheet.is_none()) {
@@ -49,8 +51,12 @@ pub struct Answer {
 }
 
 impl Rulesheet {
-    pub(super) fn from_items(dialect: Dialect, items: Vec<Node>) -> (Option<Self>, Vec<Diagnostic>) {
-        let (lowered, mut diagnostics) = rules::lower(dialect, &items, &[]);
+    pub(super) fn from_items(
+        dialect: Dialect,
+        items: Vec<Node>,
+        sought: Option<Node>,
+    ) -> (Option<Self>, Vec<Diagnostic>) {
+        let (lowered, mut diagnostics) = rules::lower(dialect, &items, sought.as_slice());
         let Some(lowered) = lowered else { return (None, diagnostics) };
         let rules = Arc::new(lowered.rules);
         let mut interpreter = Interpreter::new(Arc::clone(&rules), lowered.terms, Control::default());
@@ -65,12 +71,37 @@ impl Rulesheet {
         if let Ok(base @ [_, ..]) = interpreter.ask_values(rules.calls.base).as_deref() {
             diagnostics.extend(rules::outside_base(&interpreter.terms, base, &lowered.additions));
         }
-        for call in [rules.calls.legal, rules.calls.terminal].into_iter().filter(|&call| is_undefined(&rules, call)) {
+        for call in [rules.calls.legal, rules.calls.terminal].into_iter().filter(|&call| rules.place_of(call).is_none())
+        {
             let message = format!("no fact or rule defines `{}`", terms.show(call.atom));
             diagnostics.push(Diagnostic::warning(Code::UndefinedRelation, message).label(start, "in this rulesheet"));
         }
         diagnostics.sort_by_key(Diagnostic::span);
-        (Some(Self { items, rules, terms, roles, goal_calls }), diagnostics)
+        let sought = lowered.queries.first().map(|query| query.call);
+        (Some(Self { items, rules, terms, roles, goal_calls, sought }), diagnostics)
+    }
+
+    /// The same rulesheet, whose positions tell where `query` has an answer. The diagnostics are the query's own.
+    pub fn seeking(self, query: Node) -> (Option<Self>, Vec<Diagnostic>) {
+        let span = query.span;
+        let (sheet, mut diagnostics) = Self::from_items(self.dialect(), self.items, Some(query));
+        diagnostics.retain(|it| it.severity == Severity::Error || it.span().is_some_and(|at| span.contains(at)));
+        let reads_moves =
+            |sheet: &Self| sheet.sought.is_some_and(|it| sheet.rules.lifetime(it.origin) == Lifetime::Move);
+        if sheet.as_ref().is_some_and(reads_moves) {
+            let error =
+                Diagnostic::error(Code::MisplacedKeyword, "`--find` looks at states, so it cannot ask for moves");
+            return (None, vec![error.label(span, "this depends on `does`")]);
+        }
+        (sheet, diagnostics)
+    }
+
+    /// A warning for each relation in `query` that can never hold.
+    pub fn unknown_relations(&self, query: &Node) -> Vec<Diagnostic> {
+        let (_, mut diagnostics) = rules::lower(self.dialect(), &self.items, std::slice::from_ref(query));
+        diagnostics
+            .retain(|it| it.code == Code::UndefinedRelation && it.span().is_some_and(|at| query.span.contains(at)));
+        diagnostics
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -154,13 +185,6 @@ fn instance(node: &Node, query: &rules::Query, terms: &Terms, answer: Term) -> A
         query.variables.iter().position(is_it).map(|at| values[at].1.clone())
     };
     Answer { instance: node.substitute(&value).to_string(), values }
-}
-
-fn is_undefined(rules: &Rules, call: Call) -> bool {
-    match call.origin {
-        Origin::Relation(relation) => rules.relations[relation].facts.is_empty() && rules.place_of(call).is_none(),
-        Origin::State | Origin::Move => true,
-    }
 }
 
 fn roles(interpreter: &mut Interpreter, rules: &Rules, start: Span) -> Result<(Vec<Term>, Vec<Call>), Diagnostic> {

@@ -1,6 +1,7 @@
 //! One play of a game, a step at a time. Moves are known by their place among a seat's legal ones.
 
 use std::cell::OnceCell;
+use std::time::Duration;
 
 use super::board::Board;
 use super::machine::{Game, Joint, Machine, Position, Standing, State};
@@ -11,6 +12,9 @@ use super::syntax::{Node, parse_text};
 use super::term::Terms;
 use crate::control::Control;
 
+/// A clock may be running, so after this long the interpreter takes over.
+const WIDENING_TIME: Duration = Duration::from_millis(500);
+
 pub struct Session {
     pub game: Game,
     pub(super) machine: Box<dyn Machine>,
@@ -19,6 +23,7 @@ pub struct Session {
     /// Each earlier state, and the step made from it.
     history: Vec<(State, Position, Joint)>,
     board: OnceCell<Option<Board>>,
+    control: Control,
 }
 
 impl Session {
@@ -26,7 +31,21 @@ impl Session {
         let mut machine = game.machine(control);
         let state = machine.initial()?;
         let position = machine.position(&state)?;
-        Ok(Self { game, machine, state, position, history: Vec::new(), board: OnceCell::new() })
+        Ok(Self {
+            game,
+            machine,
+            state,
+            position,
+            history: Vec::new(),
+            board: OnceCell::new(),
+            control: control.clone(),
+        })
+    }
+
+    /// What ends long work from now on.
+    pub(super) fn set_control(&mut self, control: &Control) {
+        self.control = control.clone();
+        self.machine.set_control(control);
     }
 
     pub fn sheet(&self) -> &Rulesheet {
@@ -95,6 +114,31 @@ impl Session {
 
     /// Makes a step: a move for each seat. After an error the session is as it was.
     pub fn play(&mut self, choices: &[usize]) -> Result<(), Stop> {
+        loop {
+            // Thinking ahead may have met the horizon before this step does.
+            if self.game.is_outgrown() {
+                *self = self.widened()?;
+            }
+            match self.advance(choices) {
+                Err(_) if self.game.is_outgrown() => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// The same play on a wider game. Moves have the same places on every machine.
+    fn widened(&self) -> Result<Self, Stop> {
+        let mut game = self.game.clone();
+        game.widen(&self.control.with_timeout(Some(WIDENING_TIME)));
+        let mut session = Self::new(game, &self.control)?;
+        for (_, position, joint) in &self.history {
+            let place = |(moves, made): (&Vec<_>, _)| moves.iter().take_while(|&legal| legal != made).count();
+            session.play(&position.choices.iter().zip(joint).map(place).collect::<Vec<_>>())?;
+        }
+        Ok(session)
+    }
+
+    fn advance(&mut self, choices: &[usize]) -> Result<(), Stop> {
         let joint: Joint = self.position.choices.iter().zip(choices).map(|(moves, &choice)| moves[choice]).collect();
         let state = self.machine.successor(&self.state, joint.clone())?;
         let position = self.machine.position(&state)?;

@@ -54,6 +54,13 @@ impl Fault {
     }
 }
 
+/// One long play does not show that a game has no end.
+pub fn too_long(play: &str, limit: u64) -> Cutoff {
+    Cutoff::Other(format!(
+        "{play} has not ended after {limit} steps, which is the limit; `check` decides whether all do"
+    ))
+}
+
 impl From<Fault> for Stop {
     fn from(fault: Fault) -> Self {
         Self::Fault(Box::new(fault))

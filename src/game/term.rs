@@ -238,11 +238,20 @@ impl Terms {
         self.symbol_of(term).number.filter(|_| self.is_symbol(term))
     }
 
-    /// The term as a goal value, if it is a valid one.
+    /// The term as a goal value, if it is a valid one. Numbers are symbols, so `100.0` and `1e2` are not `100`.
     pub fn score(&self, term: Term) -> Option<u8> {
-        self.number(term)
-            .filter(|number| (0.0..=100.0).contains(number) && number.fract() == 0.0)
-            .map(|score| score as u8)
+        let is_integer = self.name(term).bytes().all(|byte| byte.is_ascii_digit());
+        self.number(term).filter(|&number| is_integer && number <= 100.0).map(|score| score as u8)
+    }
+
+    /// Whether the term has a symbol that `earlier`, of which this table is an extension, lacks.
+    pub fn is_beyond(&self, term: Term, earlier: &Self) -> bool {
+        self.functor(term).0 as usize >= earlier.entries.len()
+            || self.arguments(term).iter().any(|&part| self.is_beyond(part, earlier))
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
     }
 
     /// Whether filling the holes of `call` can give `term`.

@@ -30,7 +30,7 @@ impl<'a> Rulesheet<'a> {
         let (sheet, diagnostics) = game::load(&source, dialect);
         setting.host.print_diagnostics(&source, &diagnostics);
         // One state at a time is too little work to repay grounding.
-        let game = check::game::prepare(sheet?, check::Engine::Tree, setting.control);
+        let game = check::game::prepare(sheet?, check::Engine::Tree, None, setting.control);
         let session = Session::new(game, setting.control);
         let session = session.map_err(|stop| setting.host.print_diagnostics(&source, &stopped(stop))).ok()?;
         Some(Self { setting, source, dialect, session })
@@ -84,9 +84,9 @@ impl<'a> Rulesheet<'a> {
         Ok(format!("{}\n{}{ending}", harmless(&step), self.show_state()))
     }
 
-    fn check(&self) -> Status {
+    fn check(&mut self) -> Status {
         let Setting { host, request, control } = self.setting;
-        let report = check::game::check(&self.source, self.dialect, request, control);
+        let report = check::game::check(&mut self.source, self.dialect, request, control);
         host.print_diagnostics(&self.source, &report.diagnostics);
         host.print(&text::report(&self.source, &report, host.style()));
         report.status()
@@ -132,6 +132,7 @@ impl Mode for Rulesheet<'_> {
         }
         let span = self.source.append(PIECE, text);
         let query = game::parse_phrase(&self.source, span, self.dialect).map_err(|error| vec![error])?;
+        self.setting.host.print_diagnostics(&self.source, &self.session.sheet().unknown_relations(&query));
         let control = self.setting.control.with_timeout(self.setting.request.timeout);
         let answers = self.session.instances(query, &control).map_err(|error| match error {
             QueryError::Refused(errors) => errors,

@@ -135,6 +135,66 @@ fn endless_growth_meets_a_limit() {
     }
 }
 
+/// A game but for its end.
+const COUNTER: &str =
+    "role(a) init(control(a)) init(n(0)) legal(up) up :: n(N) & plus(N,1,M) ==> ~n(N) & n(M) goal(a,100)";
+
+#[test]
+fn play_past_the_horizon_goes_on_as_on_the_interpreter() {
+    let mostly_short = format!("{COUNTER} legal(stop) stop :: over terminal :- over");
+    let means = |engine: &str| {
+        let report = run_on(&mostly_short, &format!("game playouts --count 3000 --engine {engine}"));
+        assert_eq!(report["engine"], engine);
+        report["mean_length"].as_f64().unwrap()
+    };
+    assert_eq!(means("jit"), means("tree"));
+
+    let scratch = Scratch::with_spec(format!("{COUNTER} terminal :- n(1200)"));
+    let check = scratch.run(["check", "spec.txt", "--json"]).json()["runs"][0]["checks"][0].take();
+    assert_eq!((&check["status"], &check["states"], &check["engine"]), (&json!("holds"), &json!(1201), &json!("tree")));
+    scratch.write("plays.json", json!({"moves": vec!["up"; 1200]}).to_string());
+    let replayed = scratch.run(["game", "replay", "spec.txt", "plays.json", "--json"]).json();
+    assert_eq!(replayed["plays"][0]["goals"], json!({"a": 100}));
+}
+
+#[test]
+fn a_long_play_meets_a_limit_and_proves_nothing() {
+    let may_idle = "role(a) init(control(a)) legal(wait) terminal :- false";
+    for (command, limit) in [("game playouts --count 1", "100000 steps"), ("game match --player random", "10000 steps")]
+    {
+        let report = run_on(may_idle, command);
+        assert_eq!(report["status"], "incomplete", "{report}");
+        assert!(report["cutoff"]["message"].as_str().unwrap().contains(limit), "{report}");
+    }
+}
+
+#[test]
+fn grounding_keeps_to_the_memory_limit() {
+    let numbers: String = (0..170).map(|n| format!("d({n}) ")).collect();
+    let wide = format!("{EPILOG} {numbers} never :: d(X) & d(Y) ==> p(X,Y) legal(never) :- over");
+    let check = run_on(&wide, "check --memory 1M")["runs"][0]["checks"][0].take();
+    assert_eq!((&check["status"], &check["engine"]), (&json!("holds"), &json!("tree")));
+    assert!(check["stats"]["fallback"].as_str().unwrap().contains("--memory"), "{check}");
+}
+
+#[test]
+fn a_bad_goal_is_shown_at_its_own_line() {
+    let start = "role(a) role(b) init(control(a)) legal(go) go :: over terminal :- over\ngoal(a,100)\n";
+    for goals in ["goal(b,0) goal(b,50)", "goal(b,1e2)", "goal(b,100.0) :- over", "goal(b,-0)", "goal(b,101)"] {
+        let failure = run_on(&format!("{start}{goals}"), "check")["runs"][0]["checks"][0]["failure"].take();
+        assert_eq!((&failure["kind"], &failure["line"]), (&json!("game"), &json!(3)), "{goals}");
+    }
+}
+
+#[test]
+fn a_query_is_told_of_what_cannot_hold() {
+    let warning = run(&format!("eval {HUNTER} cel(X,Y,Z)"))["diagnostics"][0].take();
+    assert_eq!((&warning["code"], &warning["help"]), (&json!("undefined-relation"), &json!("did you mean `cell`?")));
+    assert_eq!(run(&format!("eval {HUNTER} cell(X,Y,Z)"))["diagnostics"], json!([]));
+    let of_a_move = Scratch::with_spec(KIF).run(["check", "spec.txt", "--find", "(does a go)"]);
+    assert!(of_a_move.exit == 2 && of_a_move.stderr.contains("cannot ask for moves"), "{of_a_move:?}");
+}
+
 #[test]
 fn a_cycle_is_shown_as_a_lasso() {
     let failure = run("check tests/cases/games/endless.hrf")["runs"][0]["checks"][0]["failure"].take();

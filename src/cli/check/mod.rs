@@ -170,7 +170,7 @@ fn check_file(
             Some(_) if let Some(flag) = args.large.cluster_flag() => {
                 return Err(Diagnostic::error(Code::Usage, format!("`{flag}` does not apply to a rulesheet")).into());
             }
-            Some(dialect) => crate::check::game::check(&source, dialect, request, &control()),
+            Some(dialect) => crate::check::game::check(&mut source, dialect, request, &control()),
             #[cfg(feature = "cluster")]
             None if args.large.cluster_flag().is_some() => {
                 cluster::check_together(args, &mut source, request, &control())?

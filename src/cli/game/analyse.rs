@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value as Json, json};
 
-use super::Rules;
+use super::{Rules, run_job};
 use crate::cli::arguments::{Limits, parse_count, parse_seconds};
 use crate::cli::{Console, Outcome};
 use crate::control::Progress;
@@ -27,8 +27,11 @@ pub struct PerftArgs {
 
 pub fn perft(args: &PerftArgs, console: &Console) -> Outcome {
     let control = console.control().with_timeout(args.timeout);
-    let loaded = args.rules.load(console, &control)?;
-    let result = game::perft(&loaded.game, args.depth.into(), args.rules.threads(), &control).map(|counts| {
+    let mut loaded = args.rules.load(console, &control)?;
+    let counts = run_job(&mut loaded.game, console, &control, |game| {
+        game::perft(game, args.depth.into(), args.rules.threads(), &control)
+    });
+    let result = counts.map(|counts| {
         let lines = counts.iter().zip(1..).map(|(&sequences, depth)| format!("{depth:>5}  {:>15}\n", count(sequences)));
         (json!({"perft": counts}), format!("depth  {:>15}\n{}", "sequences", lines.collect::<String>()))
     });
@@ -47,27 +50,21 @@ pub struct SolveArgs {
 pub fn solve(args: &SolveArgs, console: &Console) -> Outcome {
     let request = args.rules.execution.request(&args.limits);
     let control = console.control().with_timeout(request.timeout);
-    let loaded = args.rules.load(console, &control)?;
+    let mut loaded = args.rules.load_within(request.memory, console, &control)?;
     control.report(Progress::Started { name: "solve".to_owned() });
-    let result =
-        game::solve(&loaded.game, &mut Solver::new(request.max_states, request.memory), &control).map(|solution| {
-            let steps = solution
-                .line
-                .iter()
-                .zip(1..)
-                .map(|(moves, step)| format!("{step:>4}  {}\n", harmless(&moves.join("  "))));
-            let value = loaded.list_by_role(&solution.value);
-            let text = format!(
-                "Under best play: {value} (states solved: {})\n{}",
-                count(solution.states as u64),
-                steps.collect::<String>()
-            );
-            let line: Json = solution.line.into_iter().map(|moves| loaded.by_seat(moves)).collect();
-            (
-                json!({"roles": loaded.game.sheet.role_names(), "value": loaded.by_role(solution.value), "line": line}),
-                text,
-            )
-        });
+    let solve = |game: &_| game::solve(game, &mut Solver::new(request.max_states, request.memory), &control);
+    let result = run_job(&mut loaded.game, console, &control, solve).map(|solution| {
+        let steps =
+            solution.line.iter().zip(1..).map(|(moves, step)| format!("{step:>4}  {}\n", harmless(&moves.join("  "))));
+        let value = loaded.list_by_role(&solution.value);
+        let text = format!(
+            "Under best play: {value} (states solved: {})\n{}",
+            count(solution.states as u64),
+            steps.collect::<String>()
+        );
+        let line: Json = solution.line.into_iter().map(|moves| loaded.by_seat(moves)).collect();
+        (json!({"roles": loaded.game.sheet.role_names(), "value": loaded.by_role(solution.value), "line": line}), text)
+    });
     loaded.conclude(console, result)
 }
 
@@ -110,10 +107,13 @@ pub fn playouts(args: &PlayoutArgs, console: &Console) -> Outcome {
     let width = Width::available().into_iter().rfind(|width| args.width.is_none_or(|bits| bits == width.bits()));
     let width = width.filter(|_| loaded.game.is_compiled());
     let playouts = Playouts { count: args.count, seed: args.seed, threads: args.rules.threads(), width };
-    playouts.prepare(&loaded.game);
     control.report(Progress::Started { name: "playouts".to_owned() });
-    loaded.started = Instant::now();
-    let result = playouts.run(&loaded.game, &control).map(|tally| {
+    let tally = run_job(&mut loaded.game, console, &control, |game| {
+        playouts.prepare(game);
+        loaded.started = Instant::now();
+        playouts.run(game, &control)
+    });
+    let result = tally.map(|tally| {
         let seconds = loaded.started.elapsed().as_secs_f64();
         let mean = |total: u64| total as f64 / tally.plays as f64;
         let goals = || tally.goals.iter().copied().map(mean);

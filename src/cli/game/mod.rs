@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 
 use super::arguments::{Execution, parse_seconds};
-use super::{Console, Outcome, Refusal, files, language};
+use super::{Console, Outcome, Refusal, files, language, memory};
 use crate::check::{self, Engine, Status, Verdict};
 use crate::control::Control;
 use crate::game::{self, Dialect, FaultKind, Game, Stop};
@@ -82,15 +82,17 @@ struct Loaded {
 
 impl Rules {
     fn load(&self, console: &Console, control: &Control) -> Result<Loaded, Refusal> {
+        self.load_within(memory::default_limit(), console, control)
+    }
+
+    fn load_within(&self, memory: Option<u64>, console: &Console, control: &Control) -> Result<Loaded, Refusal> {
         let source = files::load(&self.file)?;
         let Some(dialect) = language::dialect(console.language, &source) else {
             let error = Diagnostic::error(Code::Usage, format!("`{}` is no rulesheet", self.file.display()));
             return Err(error.help("if it is one, name its dialect with `--lang epilog` or `--lang kif`").into());
         };
-        let loaded = Loaded::new(source, dialect, self.execution.engine, control)?;
-        if let Some(reason) = loaded.game.fallback.as_ref().filter(|_| !console.json) {
-            console.remark(&format!("note: running on the interpreter: {}\n", harmless(reason)));
-        }
+        let loaded = Loaded::new(source, dialect, self.execution.engine, memory, control)?;
+        note_fallback(&loaded.game, console);
         Ok(loaded)
     }
 
@@ -100,10 +102,21 @@ impl Rules {
 }
 
 impl Loaded {
-    fn new(source: Source, dialect: Dialect, engine: Engine, control: &Control) -> Result<Self, Refusal> {
+    fn new(
+        source: Source,
+        dialect: Dialect,
+        engine: Engine,
+        memory: Option<u64>,
+        control: &Control,
+    ) -> Result<Self, Refusal> {
         let (sheet, diagnostics) = game::load(&source, dialect);
         let Some(sheet) = sheet else { return Err(Refusal { source, diagnostics }) };
-        Ok(Self { source, diagnostics, game: check::game::prepare(sheet, engine, control), started: Instant::now() })
+        Ok(Self {
+            source,
+            diagnostics,
+            game: check::game::prepare(sheet, engine, memory, control),
+            started: Instant::now(),
+        })
     }
 
     /// Prints a command's result, which is its fields and its text, or why there is none.
@@ -162,6 +175,23 @@ impl Loaded {
         let mut values = values.into_iter().map(Into::into);
         if self.game.sheet.dialect() == Dialect::Kif { values.collect() } else { values.next().unwrap_or_default() }
     }
+}
+
+fn note_fallback(game: &Game, console: &Console) {
+    if let Some(reason) = game.fallback.as_ref().filter(|_| !console.json) {
+        console.remark(&format!("note: running on the interpreter: {}\n", harmless(reason)));
+    }
+}
+
+/// As [`Game::run`], with a note if the job has to start again on the interpreter.
+fn run_job<T>(game: &mut Game, console: &Console, control: &Control, mut job: impl FnMut(&Game) -> T) -> T {
+    let was_compiled = game.is_compiled();
+    game.run(control, |game| {
+        if was_compiled {
+            note_fallback(game, console);
+        }
+        job(game)
+    })
 }
 
 fn parse_clock(text: &str) -> Result<Duration, String> {

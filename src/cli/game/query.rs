@@ -13,9 +13,10 @@ pub fn query(mut source: Source, dialect: Dialect, text: &str, request: &Request
     let control = console.control().with_timeout(request.timeout);
     let span = source.append("<query>", text);
     // Only the interpreter answers queries.
-    let loaded = Loaded::new(source, dialect, Engine::Tree, &control)?;
+    let mut loaded = Loaded::new(source, dialect, Engine::Tree, None, &control)?;
     let node =
         game::parse_phrase(&loaded.source, span, dialect).map_err(|error| Refusal::new(&loaded.source, vec![error]))?;
+    loaded.diagnostics.extend(loaded.game.sheet.unknown_relations(&node));
     let session = Session::new(loaded.game.clone(), &control).map_err(QueryError::Stopped);
     let result = match session.and_then(|session| session.instances(node, &control)) {
         Ok(values) => Ok((json!({"values": values}), answers(&values))),

@@ -40,6 +40,10 @@ impl Graph {
         self.kinds.len() as NodeId - 1
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.kinds[..]) + size_of_val(&self.latest[..]) + size_of_val(&self.derivations[..])
+    }
+
     pub fn node_over(&mut self, kind: Kind, operand: NodeId) -> NodeId {
         let node = self.node(kind);
         self.derive(node, [operand, ALWAYS]);

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::Bounds;
 use super::graph::{ALWAYS, Graph, Kind, NodeId};
 use crate::control::{Control, Cutoff};
 use crate::game::interpreter::{Environment, Interpreter};
@@ -26,6 +27,8 @@ const MAX_NODES: usize = 3_000_000;
 const MAX_FACTS: usize = 100_000;
 /// Arithmetic that makes more numbers than this is taken for a counter that only the end of the game stops.
 const MAX_NEW_NUMBERS: usize = 2_000;
+/// About what an entry of one of the tables takes, with its share of their spare room.
+const ENTRY_BYTES: usize = 64;
 
 /// A term, and the node that says when it holds.
 pub type Answer = (Term, NodeId);
@@ -44,6 +47,9 @@ pub struct Found {
     pub terminal: Option<NodeId>,
     pub goals: Vec<Vec<Answer>>,
     pub control: Vec<Answer>,
+    pub sought: Option<NodeId>,
+    /// The additions that are beyond the horizon, and so not among the facts.
+    pub beyond: Vec<Answer>,
 }
 
 /// The atoms of the state, of the moves, of a pure relation, or of one call to any other relation.
@@ -97,6 +103,7 @@ enum Task {
 struct Grounder<'a> {
     sheet: &'a Rulesheet,
     rules: &'a Rules,
+    bounds: Bounds,
     interpreter: Interpreter,
     found: Found,
     tasks: VecDeque<Task>,
@@ -111,10 +118,11 @@ struct Grounder<'a> {
     tallies: FxHashMap<NodeId, FxHashMap<Term, NodeId>>,
 }
 
-pub fn instantiate(sheet: &Rulesheet, control: &Control) -> Result<(Found, Terms), Stop> {
+pub fn instantiate(sheet: &Rulesheet, bounds: Bounds, control: &Control) -> Result<(Found, Terms), Stop> {
     let mut grounder = Grounder {
         sheet,
         rules: &sheet.rules,
+        bounds,
         interpreter: sheet.interpreter(control),
         found: Found::default(),
         tasks: VecDeque::new(),
@@ -129,13 +137,14 @@ pub fn instantiate(sheet: &Rulesheet, control: &Control) -> Result<(Found, Terms
     };
     grounder.interpreter.max_steps = MAX_STEPS;
     grounder.ask_for_play()?;
-    while let Some(task) = grounder.tasks.pop_front() {
-        grounder.check_size()?;
-        match task {
-            Task::ReadRules(source) => grounder.read_rules(source)?,
-            Task::Publish(source, answer) => grounder.publish(source, answer)?,
-            Task::Start(item) => grounder.start(item)?,
+    grounder.do_tasks()?;
+    for _ in 0..bounds.horizon.unwrap_or(0) {
+        // The other half is left for what the rules compute from the last facts.
+        if grounder.found.beyond.is_empty() || grounder.new_numbers() > MAX_NEW_NUMBERS / 2 {
+            break;
         }
+        std::mem::take(&mut grounder.found.beyond).into_iter().for_each(|(fact, _)| grounder.add_fact(fact));
+        grounder.do_tasks()?;
     }
     Ok((grounder.found, grounder.interpreter.terms))
 }
@@ -145,14 +154,32 @@ fn too_large(reason: String) -> Stop {
 }
 
 impl Grounder<'_> {
+    fn do_tasks(&mut self) -> Result<(), Stop> {
+        while let Some(task) = self.tasks.pop_front() {
+            self.check_size()?;
+            match task {
+                Task::ReadRules(source) => self.read_rules(source)?,
+                Task::Publish(source, answer) => self.publish(source, answer)?,
+                Task::Start(item) => self.start(item)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn new_numbers(&self) -> usize {
+        self.interpreter.terms.symbol_count() - self.sheet.terms.symbol_count()
+    }
+
     fn check_size(&mut self) -> Result<(), Stop> {
+        let entries = self.interpreter.terms.count() + self.atoms.len() + 2 * (self.buckets.len() + self.items.len());
+        self.bounds.check_memory(self.found.graph.bytes() + entries * ENTRY_BYTES)?;
         if self.found.graph.kinds.len() > MAX_NODES {
             return Err(too_large(format!("its rules have more than {MAX_NODES} ground parts")));
         }
         if self.found.facts.len() > MAX_FACTS {
             return Err(too_large(format!("its states draw on more than {MAX_FACTS} facts")));
         }
-        if self.interpreter.terms.symbol_count() > self.sheet.terms.symbol_count() + MAX_NEW_NUMBERS {
+        if self.new_numbers() > MAX_NEW_NUMBERS {
             return Err(too_large(format!("its arithmetic might make more than {MAX_NEW_NUMBERS} numbers")));
         }
         self.interpreter.tick()
@@ -177,6 +204,9 @@ impl Grounder<'_> {
                     (calls.control, Waiter::Control),
                 ]);
             }
+        }
+        if let Some(call) = self.sheet.sought {
+            questions.push((call, Waiter::Any(*self.found.sought.insert(self.found.graph.node(Kind::Derived)))));
         }
         questions.into_iter().try_for_each(|(call, waiter)| self.wait(call, waiter))
     }
@@ -211,6 +241,14 @@ impl Grounder<'_> {
         if let (node, true) = self.atom(state, fact, Kind::Given) {
             self.found.facts.push((fact, node));
         }
+    }
+
+    /// Whether `fact` has to wait for the horizon to move on.
+    fn is_beyond(&mut self, fact: Term) -> bool {
+        let state = self.source(Call { origin: Origin::State, atom: Term::HOLE });
+        self.bounds.horizon.is_some()
+            && !self.atoms.contains_key(&(state, fact))
+            && self.interpreter.terms.is_beyond(fact, &self.sheet.terms)
     }
 
     fn conclude(&mut self, source: usize, atom: Term, because: [NodeId; 2]) {
@@ -389,7 +427,11 @@ impl Grounder<'_> {
             Waiter::Legal => self.add_move(atom, node)?,
             Waiter::Next | Waiter::Addition => {
                 let fact = if matches!(waiter, Waiter::Next) { last_argument(self) } else { atom };
-                self.add_fact(fact);
+                if self.is_beyond(fact) {
+                    self.found.beyond.push((fact, node));
+                } else {
+                    self.add_fact(fact);
+                }
                 self.found.additions.insert(fact, node);
             }
             Waiter::Deletion => drop(self.found.deletions.insert(atom, node)),

@@ -3,6 +3,9 @@
 //! The facts and moves are found by a fixpoint that takes every negation of the state as possibly true, so they
 //! include all that play can reach; `base`, `action` and `input` are not read. The circuit gives the interpreter's
 //! answers in every state made of those facts, for every step made of those moves.
+//!
+//! That fixpoint does not know when a game ends, so a counter gives it no end. It is then stopped at a horizon, and
+//! [`Grounded::leaves`] tells of each step that would add a fact from beyond it.
 
 mod graph;
 mod instantiate;
@@ -12,7 +15,7 @@ use super::circuit::{Circuit, Wire};
 use super::rulesheet::Rulesheet;
 use super::stop::Stop;
 use super::term::{Term, Terms};
-use crate::control::Control;
+use crate::control::{Control, Cutoff};
 
 pub struct Grounded {
     /// It extends the rulesheet's table.
@@ -28,6 +31,32 @@ pub struct Grounded {
     pub goals: Vec<Vec<(Term, Wire)>>,
     /// In Epilog, whom `control` can name, and when.
     pub control: Vec<(Term, Wire)>,
+    /// When the query of `--find` has an answer.
+    pub sought: Wire,
+    /// When the next state has a fact that is not among `facts`. The circuit does not give that state.
+    pub leaves: Wire,
+}
+
+/// How far grounding may go.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// Facts with computed numbers are followed for this many steps of play; with `None`, to the fixpoint.
+    pub horizon: Option<u64>,
+    pub memory: Option<u64>,
+}
+
+impl Bounds {
+    /// `bytes` is an estimate of what grounding holds.
+    fn check_memory(self, bytes: usize) -> Result<(), Cutoff> {
+        // The process itself takes more than this.
+        const ALWAYS_ALLOWED: u64 = 8 << 20;
+        match self.memory {
+            Some(most) if bytes as u64 > most.max(ALWAYS_ALLOWED) => {
+                Err(Cutoff::Other("that needs more memory than --memory".to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 pub struct Fact {
@@ -45,8 +74,8 @@ pub struct Move {
 }
 
 /// Fails, within a fixed budget of work, where the game is too large.
-pub fn ground(sheet: &Rulesheet, control: &Control) -> Result<Grounded, Stop> {
-    synthesise::synthesise(sheet, instantiate::instantiate(sheet, control)?, control)
+pub fn ground(sheet: &Rulesheet, bounds: Bounds, control: &Control) -> Result<Grounded, Stop> {
+    synthesise::synthesise(sheet, instantiate::instantiate(sheet, bounds, control)?, bounds, control)
 }
 
 impl Grounded {

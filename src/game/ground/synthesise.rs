@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{ALWAYS, Graph, Kind, NodeId};
 use super::instantiate::{Answer, Found};
-use super::{Fact, Grounded, Move};
+use super::{Bounds, Fact, Grounded, Move};
 use crate::control::{Control, Cutoff};
 use crate::game::circuit::{Circuit, Wire};
 use crate::game::components::for_each_component;
@@ -14,11 +14,14 @@ use crate::game::stop::Stop;
 use crate::game::term::{Term, Terms};
 
 const MAX_GATES: usize = 3_000_000;
+/// About what a gate takes, in the circuit and in the programs that are made of it.
+const GATE_BYTES: usize = 64;
 /// How many levels of a conjunction are searched for factors that alternatives share.
 const FACTORING_DEPTH: usize = 4;
 
 struct Synthesiser<'a> {
     graph: &'a Graph,
+    bounds: Bounds,
     control: &'a Control,
     circuit: Circuit,
     wires: Vec<Wire>,
@@ -30,11 +33,17 @@ struct Synthesiser<'a> {
     built: usize,
 }
 
-pub fn synthesise(sheet: &Rulesheet, (mut found, terms): (Found, Terms), control: &Control) -> Result<Grounded, Stop> {
+pub fn synthesise(
+    sheet: &Rulesheet,
+    (mut found, terms): (Found, Terms),
+    bounds: Bounds,
+    control: &Control,
+) -> Result<Grounded, Stop> {
     found.moves.iter_mut().for_each(|moves| moves.sort_by(|left, right| terms.compare(left.0, right.0)));
     let graph = &found.graph;
     let mut synthesiser = Synthesiser {
         graph,
+        bounds,
         control,
         circuit: Circuit::default(),
         wires: vec![Wire::FALSE; graph.kinds.len()],
@@ -46,9 +55,9 @@ pub fn synthesise(sheet: &Rulesheet, (mut found, terms): (Found, Terms), control
     synthesiser.connect_inputs(&found);
     let changes =
         found.facts.iter().flat_map(|(fact, _)| [found.additions.get(fact), found.deletions.get(fact)]).flatten();
-    let answers = found.goals.iter().flatten().chain(&found.control).map(|(_, node)| node);
+    let answers = found.goals.iter().flatten().chain(&found.control).chain(&found.beyond).map(|(_, node)| node);
     let legal = found.moves.iter().flatten().map(|(_, legal, _)| legal);
-    let roots = legal.chain(&found.terminal).chain(answers).chain(changes).copied();
+    let roots = legal.chain(&found.terminal).chain(&found.sought).chain(answers).chain(changes).copied();
     let operands = |node| graph.derivations(node).flatten();
     for_each_component(graph.kinds.len(), roots, operands, |members| synthesiser.component(members))?;
     let Synthesiser { mut circuit, wires, .. } = synthesiser;
@@ -78,8 +87,20 @@ pub fn synthesise(sheet: &Rulesheet, (mut found, terms): (Found, Terms), control
         answers.iter().map(|(term, node)| Ok((kept.import(&terms, *term)?, wire(Some(node))))).collect()
     };
     let (goals, control) = (found.goals.iter().map(&mut keep).collect::<Result<_, _>>()?, keep(&found.control)?);
-    let terminal = wire(found.terminal.as_ref());
-    Ok(Grounded { terms: kept, circuit, facts, initial_facts: found.initial_facts, moves, terminal, goals, control })
+    let (terminal, sought) = (wire(found.terminal.as_ref()), wire(found.sought.as_ref()));
+    let leaves = circuit.any(&found.beyond.iter().map(|(_, node)| wire(Some(node))).collect::<Vec<_>>());
+    Ok(Grounded {
+        terms: kept,
+        circuit,
+        facts,
+        initial_facts: found.initial_facts,
+        moves,
+        terminal,
+        goals,
+        control,
+        sought,
+        leaves,
+    })
 }
 
 impl Synthesiser<'_> {
@@ -129,6 +150,7 @@ impl Synthesiser<'_> {
             return Err(Cutoff::Other(format!("its circuit has more than {MAX_GATES} gates")).into());
         }
         if self.built.is_multiple_of(256) {
+            self.bounds.check_memory(self.graph.bytes() + self.circuit.size() * GATE_BYTES)?;
             self.control.cutoff().map_or(Ok(()), Err)?;
         }
         let derivations = || self.graph.derivations(node);

@@ -1,11 +1,12 @@
 //! The machine that runs the circuit, on 64 states at once. A state has a bit for each fact.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::{Joint, Machine, Position, State, ones};
-use crate::control::Control;
+use crate::control::{Control, Cutoff};
 use crate::game::circuit::{Compiled, Wire};
 use crate::game::ground::Grounded;
 use crate::game::playout::PlayoutCircuit;
@@ -21,20 +22,23 @@ const GATES_BETWEEN_POLLS: usize = 100_000;
 pub struct CompiledGame {
     sheet: Arc<Rulesheet>,
     pub grounded: Grounded,
-    /// From facts to `terminal`, the legal moves, `control` and the goals.
+    /// From facts to `terminal`, the query of `--find`, the legal moves, `control` and the goals.
     view: Compiled,
-    /// From facts and moves to the next facts.
+    /// From facts and moves to the next facts, and lastly to whether the step leaves them.
     step: Compiled,
     /// For each seat, the input of `step` for each move.
     move_slots: Vec<FxHashMap<Term, usize>>,
     playouts: OnceLock<PlayoutCircuit>,
+    /// Some machine has refused a step that goes past the horizon.
+    is_outgrown: AtomicBool,
 }
 
 impl CompiledGame {
     pub(super) fn new(sheet: Arc<Rulesheet>, grounded: Grounded) -> Self {
         let mut inputs = grounded.state_inputs();
         let answers = grounded.control.iter().chain(grounded.goals.iter().flatten()).map(|&(_, wire)| wire);
-        let seen: Vec<Wire> = std::iter::once(grounded.terminal)
+        let seen: Vec<Wire> = [grounded.terminal, grounded.sought]
+            .into_iter()
             .chain(grounded.all_moves().map(|each| each.legal))
             .chain(answers)
             .collect();
@@ -43,9 +47,13 @@ impl CompiledGame {
         let move_slots =
             grounded.moves.iter().map(|moves| moves.iter().map(|each| each.term).zip(&mut slots).collect()).collect();
         inputs.extend(grounded.all_moves().map(|each| each.made));
-        let next: Vec<Wire> = grounded.facts.iter().map(|fact| fact.next).collect();
+        let next: Vec<Wire> = grounded.facts.iter().map(|fact| fact.next).chain([grounded.leaves]).collect();
         let step = Compiled::new(&grounded.circuit, &inputs, &next);
-        Self { sheet, grounded, view, step, move_slots, playouts: OnceLock::new() }
+        Self { sheet, grounded, view, step, move_slots, playouts: OnceLock::new(), is_outgrown: AtomicBool::new(false) }
+    }
+
+    pub(super) fn is_outgrown(&self) -> bool {
+        self.is_outgrown.load(Ordering::Relaxed)
     }
 
     pub fn playouts(&self) -> &PlayoutCircuit {
@@ -115,12 +123,13 @@ impl Machine for CircuitMachine {
         slice(states.iter().copied(), &mut self.view_slots[..grounded.facts.len()]);
         view.run(&mut self.view_slots);
         let outputs = &self.view_slots[view.program.outputs()];
-        let used = u64::MAX.checked_shr((LANES - states.len()) as u32).unwrap_or(0);
+        let used = first_lanes(states.len());
         let (over, open) = (used & outputs[0], used & !outputs[0]);
         for (lane, position) in positions[..states.len()].iter_mut().enumerate() {
             position.reset(over >> lane & 1 == 1, grounded.moves.len());
+            position.is_sought = outputs[1] >> lane & 1 == 1;
         }
-        let mut outputs = outputs[1..].iter();
+        let mut outputs = outputs[2..].iter();
         let mut tell = |lanes: u64, note: &dyn Fn(&mut Position)| {
             let holds = outputs.next().map_or(0, |word| word & lanes);
             ones(&[holds]).for_each(|lane| note(&mut positions[lane]));
@@ -145,11 +154,20 @@ impl Machine for CircuitMachine {
             joint.iter().zip(move_slots).for_each(|(made, slots)| self.step_slots[slots[made]] |= 1 << lane);
         }
         step.run(&mut self.step_slots);
+        let (leaves, next) = self.step_slots[outputs].split_last().expect("`leaves` is an output");
+        if leaves & first_lanes(steps.len()) != 0 {
+            self.game.is_outgrown.store(true, Ordering::Relaxed);
+            return Err(Cutoff::Other("play has gone further than the game was grounded".to_owned()).into());
+        }
         let first = successors.len();
         successors.resize(first + steps.len(), self.game.empty_state());
-        unslice(&self.step_slots[outputs], &mut successors[first..]);
+        unslice(next, &mut successors[first..]);
         Ok(())
     }
+}
+
+fn first_lanes(count: usize) -> u64 {
+    u64::MAX.checked_shr((LANES - count) as u32).unwrap_or(0)
 }
 
 /// Makes bit `lane` of `facts[fact]` the bit `fact` of state `lane`.

@@ -31,6 +31,12 @@ impl RuleMachine {
         Self { interpreter: sheet.interpreter(control), sheet }
     }
 
+    /// It is cut off after this much work in all.
+    pub fn with_max_steps(mut self, steps: u64) -> Self {
+        self.interpreter.max_steps = steps;
+        self
+    }
+
     /// The state that holds `facts`, which `terms` made.
     pub fn import(&mut self, terms: &Terms, facts: &[Term]) -> Result<State, Stop> {
         Ok(pack(facts.iter().map(|&fact| self.interpreter.terms.import(terms, fact)).collect::<Result<_, _>>()?))
@@ -42,6 +48,8 @@ impl RuleMachine {
         interpreter.tick()?;
         interpreter.set_state(unpack(state));
         position.reset(!interpreter.ask(calls.terminal)?.is_empty(), sheet.seats());
+        position.is_sought =
+            sheet.sought.map_or(Ok(false), |call| interpreter.ask(call).map(|found| !found.is_empty()))?;
         if position.is_terminal {
             for (&call, role) in sheet.goal_calls.iter().zip(0..) {
                 position.goals.extend(interpreter.ask_values(call)?.into_iter().map(|value| (role, value)));

@@ -4,24 +4,21 @@
 //! machine that made them, except that all machines of one compiled game share theirs.
 
 mod compiled;
+mod game;
 mod interpreted;
 mod position;
 
 pub use compiled::CompiledGame;
+pub use game::Game;
 pub use interpreted::RuleMachine;
 pub use position::{Position, Scores, Standing};
 
-use std::sync::Arc;
-use std::time::Instant;
-
 use smallvec::SmallVec;
 
-use super::ground::ground;
-use super::rulesheet::Rulesheet;
 use super::stop::Stop;
 use super::syntax::Dialect;
 use super::term::{Term, Terms};
-use crate::control::{Control, Cutoff};
+use crate::control::Control;
 
 /// Equal states have equal words.
 pub type State = SmallVec<[u64; 4]>;
@@ -47,52 +44,6 @@ pub trait Machine: Send {
 
     /// Appends the state after each step. Each move must be one that some position has offered its seat.
     fn advance(&mut self, steps: &[(&[u64], Joint)], successors: &mut Vec<State>) -> Result<(), Stop>;
-}
-
-/// A rulesheet made ready to run.
-#[derive(Clone)]
-pub struct Game {
-    pub sheet: Arc<Rulesheet>,
-    pub(super) compiled: Option<Arc<CompiledGame>>,
-    /// Why it runs on the interpreter although it was to be compiled.
-    pub fallback: Option<String>,
-    pub compile_seconds: f64,
-}
-
-impl Game {
-    pub fn interpreted(sheet: Arc<Rulesheet>) -> Self {
-        Self { sheet, compiled: None, fallback: None, compile_seconds: 0.0 }
-    }
-
-    /// Falls back on the interpreter if the game is too large to ground, or if `control` ends the attempt.
-    pub fn compiled(sheet: Arc<Rulesheet>, control: &Control) -> Self {
-        let started = Instant::now();
-        let (compiled, reason) = match ground(&sheet, control) {
-            Ok(grounded) => (Some(Arc::new(CompiledGame::new(Arc::clone(&sheet), grounded))), None),
-            Err(Stop::Cutoff(Cutoff::Other(reason))) => (None, Some(reason)),
-            Err(Stop::Cutoff(_)) => (None, Some("there was no time".to_owned())),
-            Err(Stop::Fault(fault)) => (None, Some(format!("it is possible that {}", fault.message))),
-        };
-        let fallback = reason.map(|reason| format!("the game is not grounded, as {reason}"));
-        Self { sheet, compiled, fallback, compile_seconds: started.elapsed().as_secs_f64() }
-    }
-
-    pub fn is_compiled(&self) -> bool {
-        self.compiled.is_some()
-    }
-
-    /// The sizes of the circuit, and the time to make it.
-    pub fn figures(&self) -> Vec<(&'static str, f64)> {
-        let sizes = self.compiled.iter().flat_map(|compiled| compiled.sizes()).map(|(name, size)| (name, size as f64));
-        std::iter::once(("compile_seconds", self.compile_seconds)).chain(sizes).collect()
-    }
-
-    pub(super) fn machine(&self, control: &Control) -> Box<dyn Machine> {
-        match &self.compiled {
-            Some(compiled) => Box::new(compiled::CircuitMachine::new(Arc::clone(compiled), control)),
-            None => Box::new(RuleMachine::new(Arc::clone(&self.sheet), control)),
-        }
-    }
 }
 
 /// The conveniences that need no knowledge of the machine.

@@ -15,6 +15,8 @@ pub type Scores = SmallVec<[u8; 8]>;
 #[derive(Clone, Debug, Default)]
 pub struct Position {
     pub is_terminal: bool,
+    /// The query of `--find` has an answer here.
+    pub is_sought: bool,
     /// The legal moves of each seat, in the order of [`Terms::compare`]; none in a terminal state.
     pub choices: Vec<Vec<Term>>,
     /// In Epilog, whom `control` names in a state that is not terminal.
@@ -116,7 +118,11 @@ impl Position {
             (Some(_), Some(_)) => format!("several goal values ({})", list(terms, self.goals_of(role).collect())),
         };
         let message = format!("`{}` has {problem} in a terminal state", terms.show(sheet.roles[role]));
-        Err(fault(sheet, sheet.rules.calls.goal, message))
+        let (rules, named) = (&sheet.rules, sheet.roles[role]);
+        let places =
+            self.goals_of(role).filter_map(|value| rules.place_of_answer(rules.calls.goal, &[named, value], terms));
+        let place = places.min().or_else(|| rules.place_of_answer(rules.calls.goal, &[named], terms));
+        Err(Fault::ill_formed(message, place.or_else(|| rules.place_of(rules.calls.goal))))
     }
 }
 

@@ -128,7 +128,7 @@ impl Bot {
         play_clock: Duration,
     ) -> Result<Match, String> {
         let left = || deadline.saturating_duration_since(Instant::now());
-        let (sheet, diagnostics) = Rulesheet::from_items(framing.dialect(), rules);
+        let (sheet, diagnostics) = Rulesheet::from_items(framing.dialect(), rules, None);
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let sheet = sheet.ok_or_else(|| errors.map(|error| error.message.as_str()).collect::<Vec<_>>().join("; "))?;
         let named = ground_term(&mut sheet.terms.clone(), role);
@@ -140,7 +140,7 @@ impl Bot {
         let (sheet, control) = (Arc::new(sheet), Control::default());
         // Compiling and laying out the circuit come after grounding, and cannot be cut short.
         let game = if self.compiles {
-            Game::compiled(sheet, &control.with_timeout(Some(left() / 2)))
+            Game::compiled(sheet, None, &control.with_timeout(Some(left() / 2)))
         } else {
             Game::interpreted(sheet)
         };
@@ -155,7 +155,7 @@ impl Bot {
 
     fn play(&self, own: &mut Match, moves: &[Node], received: Instant) -> Result<String, String> {
         let control = Control::default();
-        own.session.machine.set_control(&control.with_timeout(Some(own.play_clock + MAX_MARGIN)));
+        own.session.set_control(&control.with_timeout(Some(own.play_clock + MAX_MARGIN)));
         if !moves.is_empty() {
             let step = own.session.find_step(moves)?;
             own.session.play(&step).map_err(|stop| stop.to_string())?;

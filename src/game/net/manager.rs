@@ -11,7 +11,7 @@ use crate::game::parallel::on_threads;
 use crate::game::player::Player;
 use crate::game::playout::Stream;
 use crate::game::session::Session;
-use crate::game::stop::{Fault, Stop};
+use crate::game::stop::{Stop, too_long};
 use crate::game::syntax::{Form, Node};
 
 const MAX_LENGTH: usize = 10_000;
@@ -155,9 +155,12 @@ impl<'a> Manager<'a> {
     }
 
     fn play_out(&mut self, cast: &[usize], remotes: &mut Remotes, replaced: &mut [usize]) -> Result<Scores, Stop> {
-        for _ in 0..MAX_LENGTH {
+        loop {
             if let Standing::Over(scores) = self.session.standing()? {
                 return Ok(scores);
+            }
+            if self.session.length() == MAX_LENGTH {
+                return Err(too_long("a match", MAX_LENGTH as u64).into());
             }
             let replies =
                 exchange(remotes, whole_seconds(self.timing.play_clock) + GRACE, |_| Message::Play(self.last_step()));
@@ -181,7 +184,6 @@ impl<'a> Manager<'a> {
             self.control.cutoff().map_or(Ok(()), Err)?;
             self.session.play(&choices)?;
         }
-        Err(Fault::endless(self.session.sheet(), &format!("a match has not ended after {MAX_LENGTH} steps")).into())
     }
 
     fn accept(&self, seat: usize, role: usize, reply: &Result<Node, String>) -> Option<usize> {

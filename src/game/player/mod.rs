@@ -20,6 +20,9 @@ const RESERVE: f64 = 0.05;
 pub struct Player {
     solver: Solver,
     tree: Tree,
+    seed: u64,
+    /// Of the game whose states it has learnt about.
+    generation: u32,
 }
 
 impl Player {
@@ -27,12 +30,21 @@ impl Player {
         Self {
             solver: Solver::new(None, Some(MEMORY_BYTES)),
             tree: Tree::new(&session.game, seed, MEMORY_BYTES as usize),
+            seed,
+            generation: session.game.generation,
         }
     }
 
     /// Uses at most `time` before the first move to try to solve the game.
     pub fn prepare(&mut self, session: &mut Session, time: Duration, control: &Control) {
+        self.keep_up_with(session);
         within(session, time, control, |session, control| self.solved_move(session, 0, control));
+    }
+
+    fn keep_up_with(&mut self, session: &Session) {
+        if self.generation != session.game.generation {
+            discard(std::mem::replace(self, Self::new(session, self.seed)));
+        }
     }
 
     /// A move for `seat`, which must have one, within `time`. A fault of the game further on only ends the thinking.
@@ -41,6 +53,7 @@ impl Player {
             return 0;
         }
         let (started, time) = (Instant::now(), time.mul_f64(1.0 - RESERVE));
+        self.keep_up_with(session);
         let for_solver = if session.sheet().roles.len() == 1 { time / 2 } else { time / 5 };
         within(session, for_solver, control, |session, control| self.solved_move(session, seat, control))
             .unwrap_or_else(|| {
@@ -76,7 +89,7 @@ fn within<T>(
     let limited = control.with_timeout(Some(time));
     session.machine.set_control(&limited);
     let result = work(session, &limited);
-    session.machine.set_control(control);
+    session.set_control(control);
     result
 }
 

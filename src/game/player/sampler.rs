@@ -68,8 +68,8 @@ impl Sampler {
                 .collect());
         }
         let play = |(state, stream, _)| match play_one(sheet, machine, state, (stream, 0), MAX_LENGTH) {
-            Ok((_, scores)) => Ok(worth_of(scores, 1)),
-            Err(Stop::Fault(_)) => Ok(unknown()),
+            Ok(Some((_, scores))) => Ok(worth_of(scores, 1)),
+            Ok(None) | Err(Stop::Fault(_)) => Ok(unknown()),
             Err(cutoff) => Err(cutoff),
         };
         blocks.into_iter().map(play).collect()

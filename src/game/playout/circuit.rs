@@ -69,6 +69,7 @@ impl Builder<'_> {
             obstacles.push(self.circuit.equals(&count, 0));
             inputs.extend(fraction);
         }
+        obstacles.extend(self.import([game.leaves], &made));
         let stays = self.circuit.any(&obstacles);
         let next = self.import(game.facts.iter().map(|fact| fact.next), &made);
         let mut outputs: Vec<Wire> =

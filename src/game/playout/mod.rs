@@ -9,16 +9,20 @@ mod vector;
 pub use circuit::PlayoutCircuit;
 pub use vector::{Slicer, Width};
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::machine::{Game, Joint, Machine, Position, Scores, Standing, State};
+use super::machine::{Game, Joint, Machine, Position, RuleMachine, Scores, Standing, State};
 use super::rulesheet::Rulesheet;
-use super::stop::{Fault, Stop};
+use super::stop::{Stop, too_long};
 use crate::control::{Control, Progress};
 
 /// The random bits behind each choice. Among `n` moves, the chances differ by at most one part in `2^24 / n`.
 const FRACTION_BITS: usize = 24;
 const MAX_LENGTH: u64 = 100_000;
+const TRIAL_PLAYS: u32 = 8;
+/// The interpreter's steps for all of them.
+const TRIAL_WORK: u64 = 2_000_000;
 const BLOCKS_BETWEEN_REPORTS: u64 = 1 << 12;
 
 /// SplitMix64, which can jump to any word of its stream.
@@ -64,26 +68,41 @@ impl Tally {
     }
 }
 
-/// One play, a step at a time: its length and its scores.
+/// One play, a step at a time: its length and its scores, if it ends within `max_length` steps.
 pub(super) fn play_one(
     sheet: &Rulesheet,
     machine: &mut dyn Machine,
     start: &State,
     (stream, lane): (Stream, u32),
     max_length: u64,
-) -> Result<(u64, Scores), Stop> {
+) -> Result<Option<(u64, Scores)>, Stop> {
     let mut state = start.clone();
     let mut position = [Position::default()];
     for length in 0..=max_length {
         machine.inspect(&[&state], &mut position)?;
         if let Standing::Over(scores) = position[0].standing(sheet, machine.terms())? {
-            return Ok((length, scores));
+            return Ok(Some((length, scores)));
         }
         let draws = position[0].choices.iter().zip(length * sheet.seats() as u64..);
         let joint: Joint = draws.map(|(moves, draw)| moves[stream.choose(lane, draw, moves.len())]).collect();
         state = machine.successor(&state, joint)?;
     }
-    Err(Fault::endless(sheet, &format!("a random play has not ended after {max_length} steps")).into())
+    Ok(None)
+}
+
+/// The steps of the longest of a few random plays on the interpreter. One that does not end counts as `most`.
+pub(super) fn typical_length(sheet: &Arc<Rulesheet>, most: u64, control: &Control) -> u64 {
+    let mut machine = RuleMachine::new(Arc::clone(sheet), control).with_max_steps(TRIAL_WORK);
+    let mut longest = 0;
+    for lane in 0..TRIAL_PLAYS {
+        match machine.initial().and_then(|start| play_one(sheet, &mut machine, &start, (Stream::new(0, 0), lane), most))
+        {
+            Ok(Some((length, _))) => longest = longest.max(length),
+            Err(_) if lane > 0 => break,
+            Ok(None) | Err(_) => return most,
+        }
+    }
+    longest
 }
 
 pub struct Playouts {
@@ -151,7 +170,8 @@ impl Playouts {
                     _ => {
                         for lane in 0..plays {
                             let (length, scores) =
-                                play_one(&game.sheet, &mut *machine, &start, (stream, lane), MAX_LENGTH)?;
+                                play_one(&game.sheet, &mut *machine, &start, (stream, lane), MAX_LENGTH)?
+                                    .ok_or_else(|| too_long("a random play", MAX_LENGTH))?;
                             tally.add(1, length, scores.into_iter().map(u64::from));
                         }
                     }

@@ -155,6 +155,7 @@ impl Lowerer {
     fn define_flat(&mut self, relation: usize, head: Pattern, conjuncts: Vec<Formula>) -> Result<(), Diagnostic> {
         if let (Pattern::Ground(fact), []) = (&head, conjuncts.as_slice()) {
             self.relations[relation].facts.push(*fact);
+            self.relations[relation].fact_places.entry(*fact).or_insert(self.item.span);
             return Ok(());
         }
         let uses = Uses::new(&head, &conjuncts);

@@ -39,10 +39,7 @@ pub(super) fn check(rules: &Rules, terms: &Terms, mentions: &Mentions) -> Vec<Di
 
 /// The heads of the facts and rules behind `call`.
 fn heads(rules: &Rules, call: Call) -> Vec<Pattern> {
-    let Origin::Relation(relation) = call.origin else { return Vec::new() };
-    let relation = &rules.relations[relation];
-    let of_rules = relation.rules.iter().map(|&rule| rules.rules[rule].head.clone());
-    relation.facts.iter().copied().map(Pattern::Ground).chain(of_rules).collect()
+    rules.definitions(call).map(|(head, _)| head).collect()
 }
 
 /// The signatures of `patterns`; `None` if one is a bare variable, which could be anything.

@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::term::Term;
+use super::term::{Term, Terms};
 use crate::source::Span;
 
 pub struct Rules {
@@ -83,6 +83,7 @@ pub enum Lifetime {
 #[derive(Default)]
 pub struct Relation {
     pub facts: Vec<Term>,
+    pub fact_places: FxHashMap<Term, Span>,
     /// The facts by the position and value of an argument.
     pub facts_by_argument: FxHashMap<(usize, Term), Vec<Term>>,
     pub rules: Vec<usize>,
@@ -147,10 +148,34 @@ impl Rules {
         literal.test.atom().is_none_or(|atom| self.lifetime(atom.origin) == Lifetime::Game)
     }
 
-    /// Where the first rule behind `call` stands.
+    /// Whether some rule can make a number that the text lacks.
+    pub fn has_functions(&self) -> bool {
+        let mut literals = self.rules.iter().flat_map(|rule| &rule.body);
+        literals.any(|literal| matches!(literal.test, Test::Builtin(Builtin::Function(_), _)))
+    }
+
+    /// Where the first fact or rule behind `call` stands.
     pub fn place_of(&self, call: Call) -> Option<Span> {
-        let Origin::Relation(relation) = call.origin else { return None };
-        self.relations[relation].rules.first().map(|&rule| self.rules[rule].span)
+        self.definitions(call).map(|(_, span)| span).min()
+    }
+
+    /// Where the first fact or rule behind `call` stands whose head can have these arguments.
+    pub fn place_of_answer(&self, call: Call, arguments: &[Term], terms: &Terms) -> Option<Span> {
+        let fits = |head: &Pattern| {
+            let mut environment = vec![Term::HOLE; head.variables().into_iter().max().map_or(0, |last| last + 1)];
+            head.arguments(terms).iter().zip(arguments).all(|(part, &value)| part.bind(terms, value, &mut environment))
+        };
+        self.definitions(call).filter(|(head, _)| fits(head)).map(|(_, span)| span).min()
+    }
+
+    /// The head and the place of each fact and rule behind `call`, in no order.
+    fn definitions(&self, call: Call) -> impl Iterator<Item = (Pattern, Span)> {
+        let relation =
+            if let Origin::Relation(relation) = call.origin { Some(&self.relations[relation]) } else { None };
+        relation.into_iter().flat_map(|relation| {
+            let facts = relation.fact_places.iter().map(|(&fact, &span)| (Pattern::Ground(fact), span));
+            facts.chain(relation.rules.iter().map(|&rule| (self.rules[rule].head.clone(), self.rules[rule].span)))
+        })
     }
 }
 

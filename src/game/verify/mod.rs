@@ -11,7 +11,7 @@ use super::components::for_each_component;
 use super::machine::{Game, Machine, RuleMachine};
 use super::stop::{Fault, Stop};
 use crate::control::{Control, Cutoff};
-use crate::search::{self, End, Graph, MarkedState, Marks, Next, Options};
+use crate::search::{self, End, Exploration, Graph, MarkedState, Marks, Next, Options};
 use system::GameSystem;
 
 #[derive(Default)]
@@ -26,6 +26,8 @@ pub struct Verification {
     pub stop: Option<Stop>,
     /// The play that shows a fault.
     pub play: Option<Play>,
+    /// A shortest play to a state where the query of `--find` has an answer.
+    pub way_to_sought: Option<Play>,
     /// By role: its best score in any terminal state, and whether it has no goal value in some.
     pub best_scores: Vec<u8>,
     pub lacks_goal: Vec<bool>,
@@ -99,10 +101,11 @@ impl Verifier<'_> {
     }
 
     fn search(&mut self, initial: &[u64]) -> Result<(), Stop> {
-        let mut failing = None;
+        let (mut failing, mut sought) = (None, None);
         let mut observer = |depth: u64, marked: Vec<MarkedState>| {
-            failing = marked.into_iter().find(|state| state.marks.has(Marks::FAILS)).map(|first| (depth, first.state));
-            Next::Continue { wanted: Marks::FAILS }
+            let first = |mark| marked.iter().find(|it| it.marks.has(mark)).map(|first| (depth, first.state.clone()));
+            (failing, sought) = (first(Marks::FAILS), sought.take().or_else(|| first(Marks::FOUND)));
+            Next::Continue { wanted: if sought.is_some() { Marks::FAILS } else { Marks::FAILS | Marks::FOUND } }
         };
         let found = search::explore(self.system, initial, &self.options, self.control, &mut observer);
         self.result = Verification {
@@ -114,6 +117,9 @@ impl Verifier<'_> {
             peak_bytes: found.peak_bytes,
             ..Verification::default()
         };
+        if let Some(target) = sought {
+            self.result.way_to_sought = Some(self.way_to(target, &found)?);
+        }
         let Some(target) = failing else {
             return match found.end {
                 End::Finished => Ok(()),
@@ -123,9 +129,13 @@ impl Verifier<'_> {
             };
         };
         let fault = self.explain(&target.1)?;
-        let path = found.paths(&[target])?.swap_remove(0);
-        self.result.play = Some(self.play(&path.iter().map(|state| &**state).collect::<Vec<_>>())?);
+        self.result.play = Some(self.way_to(target, &found)?);
         Err(fault.into())
+    }
+
+    fn way_to(&self, target: (u64, Box<[u64]>), explored: &Exploration) -> Result<Play, Stop> {
+        let path = explored.paths(&[target])?.swap_remove(0);
+        self.play(&path.iter().map(|state| &**state).collect::<Vec<_>>())
     }
 
     /// Asks the interpreter what is wrong with a state, so that no failure rests on the circuit alone.

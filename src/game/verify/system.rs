@@ -142,7 +142,11 @@ impl<'a> GameSystem<'a> {
         machine.inspect(&states, positions)?;
         let mut open = Vec::new();
         for (lane, (&state, position)) in states.iter().zip(&*positions).enumerate() {
-            match position.standing(&self.game.sheet, machine.terms()) {
+            let standing = position.standing(&self.game.sheet, machine.terms());
+            if position.is_sought && standing.is_ok() {
+                out.marks.push(Mark { index: first + lane as u32, marks: Marks::FOUND, traces: 0 });
+            }
+            match standing {
                 Err(_) => out.marks.push(failing(first + lane as u32)),
                 Ok(Standing::Over(scores)) => {
                     out.deadlocks += 1;
