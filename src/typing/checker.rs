@@ -8,7 +8,7 @@ use super::assignments::Assignments;
 use super::shapes::{Kind, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Ty};
 use super::{DefinitionId, Typing};
 use crate::source::{Code, Diagnostic, Source, Span};
-use crate::syntax::ast::{Expr, Name};
+use crate::syntax::ast::{Binding, Expr, Name};
 
 pub struct Checker<'a> {
     pub typing: &'a mut Typing,
@@ -28,6 +28,8 @@ pub struct Checker<'a> {
     pub context: Context,
     /// The earliest definition without a constant value that the expression at hand has read.
     pub earliest_variable: Option<DefinitionId>,
+    /// The position among the diagnostics of the first selection that has failed before a tight dot.
+    doubtful_dot: Option<usize>,
     /// Only in a procedure.
     pub assignments: Option<Assignments>,
 }
@@ -38,6 +40,8 @@ pub struct Context {
     pub constant: Option<DefinitionId>,
     pub loop_invariant: Option<DefinitionId>,
     pub temporal_binding: bool,
+    /// In a binding whose own dot has no blank after it, so that an earlier one may have been meant.
+    pub before_tight_dot: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -54,6 +58,7 @@ impl<'a> Checker<'a> {
             owner: None,
             context: Context::default(),
             earliest_variable: None,
+            doubtful_dot: None,
             assignments: None,
         }
     }
@@ -74,6 +79,29 @@ impl<'a> Checker<'a> {
     pub fn report(&mut self, diagnostic: Diagnostic) -> Ty {
         self.diagnostics.push(diagnostic);
         Ty::UNKNOWN
+    }
+
+    /// Reports a selection that fails. Its dot may be the one that was meant to end a binding.
+    pub fn bad_selection(&mut self, error: Diagnostic, part: impl std::fmt::Display) -> Ty {
+        if !self.context.before_tight_dot {
+            return self.report(error);
+        }
+        self.doubtful_dot.get_or_insert(self.diagnostics.len());
+        self.report(
+            error.help(format!("`.{part}` is read as a selection; if this dot ends the binding, write `. {part}`")),
+        )
+    }
+
+    /// If the wrong dot was taken for the binding's, all that follows is misread, so its errors are dropped.
+    pub fn quantified(&mut self, binding: &Binding, body: &Expr, ty: Ty) {
+        let (outer, outer_doubt) = (self.context, self.doubtful_dot.take());
+        let is_tight = self.source.text(Span { start: binding.span.end, end: body.span.start }).ends_with('.');
+        self.context.before_tight_dot |= is_tight;
+        self.bound(binding, |checker, _| checker.within(outer, |checker| checker.expect(body, ty)));
+        self.context = outer;
+        if let Some(position) = std::mem::replace(&mut self.doubtful_dot, outer_doubt) {
+            self.diagnostics.truncate(position + 1);
+        }
     }
 
     /// Looking for a near name costs a pass over all names, so only the first few errors get one.

@@ -87,7 +87,7 @@ impl Checker<'_> {
             ExprKind::Let { parallel, definitions, body } => self.let_in(*parallel, definitions, body),
             ExprKind::Quantified { quantifier, binding, body } => {
                 let ty = if matches!(quantifier, Quantifier::Forall | Quantifier::Exists) { Ty::BOOL } else { Ty::INT };
-                self.bound(binding, |checker, _| checker.expect(body, ty));
+                self.quantified(binding, body, ty);
                 ty
             }
             ExprKind::Count(binding) => self.bound(binding, |_, _| Ty::INT),
@@ -256,23 +256,22 @@ impl Checker<'_> {
                 part.copied().unwrap_or_else(|| {
                     let message = format!("{} has no component {number}", self.describe(whole));
                     let diagnostic = Diagnostic::error(Code::TypeMismatch, message).label(*span, "");
-                    self.report(diagnostic.help(format!("it has {}, numbered from 1", parts.len())))
+                    self.bad_selection(diagnostic.help(format!("it has {}, numbered from 1", parts.len())), number)
                 })
             }
-            (Selector::Component { .. }, _) => self.mismatch(span, "a tuple", whole),
+            (Selector::Component { .. } | Selector::Field(_), Kind::Unknown) => Ty::UNKNOWN,
+            (Selector::Component { number, .. }, _) => {
+                self.bad_selection(self.mismatch_error(span, "a tuple", whole), number)
+            }
             (Selector::Field(name), Kind::Record(fields)) => match fields.iter().find(|field| *field.0 == name.text) {
                 Some(&(_, ty)) => ty,
                 None => {
                     let message = format!("{} has no field `{}`", self.describe(whole), name.text);
                     let diagnostic = self.unknown(name, message, fields.iter().map(|field| &*field.0));
-                    self.report(diagnostic)
+                    self.bad_selection(diagnostic, &name.text)
                 }
             },
-            (Selector::Field(_), Kind::Unknown) => Ty::UNKNOWN,
-            (Selector::Field(name), _) => {
-                let help = format!("`.{0}` selects a field; if the dot ends a binding, write `. {0}`", name.text);
-                self.report(self.mismatch_error(span, "a record", whole).help(help))
-            }
+            (Selector::Field(name), _) => self.bad_selection(self.mismatch_error(span, "a record", whole), &name.text),
         }
     }
 
