@@ -67,7 +67,7 @@ impl Checker {
     }
 }
 
-/// Finds syntax and type errors, without running anything. `name` is what messages call the file.
+/// Finds syntax and type errors, without running a check. `name` is what messages call the file.
 pub fn lint(name: &str, contents: impl AsRef<[u8]>) -> Report {
     Report::of(name, contents.as_ref(), |source, dialect| {
         check::Report::of_diagnostics(

@@ -109,3 +109,15 @@ mod tests {
         assert_eq!(defines, [Define::parse("N=1,2").unwrap(), Define::parse("L=3").unwrap()]);
     }
 }
+
+/// As [`Define::parse`] reads it.
+impl std::fmt::Display for Define {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let stretch = |values: &[i64]| match values {
+            [first, .., last] => format!("{first}..{last}"),
+            _ => values[0].to_string(),
+        };
+        let stretches = self.values.chunk_by(|value, next| value.checked_add(1) == Some(*next)).map(stretch);
+        write!(out, "{}={}", self.name, stretches.collect::<Vec<_>>().join(","))
+    }
+}

@@ -50,6 +50,17 @@ struct Ledger {
     end: Option<u64>,
 }
 
+/// After a panic the check has no result, so the other threads need not finish it.
+struct InterruptOnPanic<'c>(&'c Control);
+
+impl Drop for InterruptOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.interrupt();
+        }
+    }
+}
+
 /// Checks `inputs`, some or all of `0..count`. It interrupts `control` once the rest cannot matter, since a later input may never end.
 pub fn run<'w>(
     inputs: Range<u64>,
@@ -59,7 +70,10 @@ pub fn run<'w>(
     worker: &(dyn Fn() -> Box<dyn Worker + 'w> + Sync),
 ) -> Tally {
     let ledger = Mutex::new(Ledger { next: inputs.start, done: inputs.start, stop: inputs.end, ..Ledger::default() });
-    let work = || with_deep_stack(|| take_chunks(&mut *worker(), count, threads as u64, &ledger, control));
+    let work = || {
+        let _guard = InterruptOnPanic(control);
+        with_deep_stack(|| take_chunks(&mut *worker(), count, threads as u64, &ledger, control))
+    };
     std::thread::scope(|scope| {
         for _ in 1..(inputs.end - inputs.start).min(threads as u64) {
             // If no more threads can be had, those that run do all the work.

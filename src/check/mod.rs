@@ -1,7 +1,10 @@
 //! Chooses and runs the checks, and returns a [`Report`].
 
+mod attempt;
 mod cluster;
 mod context;
+pub mod crash;
+mod dead_ends;
 mod defines;
 mod engine;
 mod evaluation;
@@ -28,6 +31,8 @@ mod tree_system;
 mod value_names;
 mod way;
 
+use std::time::Duration;
+
 pub use context::Context;
 pub use defines::Define;
 pub use evaluation::{Evaluation, evaluate};
@@ -41,13 +46,25 @@ pub use value_names::value_names;
 pub use way::shortest_way;
 
 use crate::control::Control;
-use crate::lower::Specification;
+use crate::lower::{Rejection, Specification};
 use crate::source::{Code, Diagnostic, Source};
 use crate::symmetry::Scalars;
 
-/// Parses and type-checks, which needs no constant's value.
+/// How long `lint` waits for the constants that give arrays their lengths.
+const LINT_PATIENCE: Duration = Duration::from_secs(1);
+
+/// Parses and type-checks. Lengths and keys are compared too, in the declarations that need no constant without a value.
 pub fn lint(source: &Source) -> Vec<Diagnostic> {
-    Specification::load(source).1
+    let (specification, mut diagnostics) = Specification::load(source);
+    let Some(specification) = specification else { return diagnostics };
+    let defaults = Define::with_comments(source, &[]).unwrap_or_default();
+    let constants: Vec<_> = defaults.into_iter().filter_map(|it| Some((it.name, *it.values.first()?))).collect();
+    let ready = specification.without(&specification.waiting(&constants));
+    let control = Control::default().with_timeout(Some(LINT_PATIENCE));
+    if let Err(Rejection::Error(errors)) = ready.lower(source, &constants, false, &control) {
+        diagnostics.extend(errors.into_iter().filter(|error| error.code == Code::DifferentKeys));
+    }
+    diagnostics
 }
 
 /// Checks a specification. The formula of `--find` is appended to `source`.

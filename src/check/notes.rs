@@ -8,13 +8,18 @@ use crate::model::{Expr, ExprKind, Model, Node, Operation, OperationKind, ProbeI
 use crate::source::{Code, Diagnostic, Span};
 
 pub fn of_operation(context: Context, operation: &Operation, checked: u64) -> Option<Diagnostic> {
-    let name = &operation.name;
     if checked == 0 {
-        let span = operation.requires.iter().map(|clause| clause.formula.span).reduce(Span::to)?;
-        let note = Diagnostic::note(Code::Vacuous, format!("`{name}` was never run: no input meets its precondition"));
-        return Some(note.label(span, "never true").help("correct the condition, or try other constants"));
+        return never_admitted(operation);
     }
-    vacuity(context, &operation.value, &format!("`{name}`")).filter(|_| operation.kind == OperationKind::Theorem)
+    let subject = format!("`{}`", operation.name);
+    vacuity(context, &operation.value, &subject).filter(|_| operation.kind == OperationKind::Theorem)
+}
+
+pub fn never_admitted(operation: &Operation) -> Option<Diagnostic> {
+    let span = operation.requires.iter().map(|clause| clause.formula.span).reduce(Span::to)?;
+    let message = format!("`{}` was never run: no input meets its precondition", operation.name);
+    let note = Diagnostic::note(Code::Vacuous, message).label(span, "never true");
+    Some(note.help("correct the condition, or try other constants"))
 }
 
 /// `transitions` is by action.
@@ -57,18 +62,18 @@ fn never_enabled(name: &str, span: Span) -> Diagnostic {
 fn vacuity(context: Context, formula: &Expr, subject: &str) -> Option<Diagnostic> {
     Node::Expr(formula).descendants().find_map(|node| {
         let Node::Expr(Expr { kind: ExprKind::Probe(id, _), .. }) = node else { return None };
-        let probe = &context.model.probes[id.index()];
-        let (why, label) = match probe.kind {
-            _ if context.reached.get(*id) => return None,
-            ProbeKind::Implication => ("the left side of its implication is never true", "never true"),
-            ProbeKind::Candidate => ("its `∀` never has a candidate", "nothing meets this"),
-            ProbeKind::Command | ProbeKind::Branch => return None,
-        };
-        Some(
-            Diagnostic::note(Code::Vacuous, format!("{subject} holds, but says nothing: {why}"))
-                .label(probe.span, label),
-        )
+        if context.reached.get(*id) { None } else { never_reached(context.model, *id, subject) }
     })
+}
+
+pub fn never_reached(model: &Model, id: ProbeId, subject: &str) -> Option<Diagnostic> {
+    let probe = &model.probes[id.index()];
+    let (why, label) = match probe.kind {
+        ProbeKind::Implication => ("the left side of its implication is never true", "never true"),
+        ProbeKind::Candidate => ("its `∀` never has a candidate", "nothing meets this"),
+        ProbeKind::Command | ProbeKind::Branch => return None,
+    };
+    Some(Diagnostic::note(Code::Vacuous, format!("{subject} holds, but says nothing: {why}")).label(probe.span, label))
 }
 
 /// The commands and branches that ran in checks that hold. How far another check came depends on timing, so nothing

@@ -9,7 +9,7 @@ use super::context::disagreement;
 use super::inputs::{self, Halt, Tally, Worker};
 use super::literal::{call, literal};
 use super::{Check, Context, Counts, Engine, Sample, Verdict, cluster, engine, notes};
-use crate::control::{Control, Cutoff, Progress};
+use crate::control::{Control, Cutoff};
 use crate::eval::{Choices, Evaluator, Outcome, Stop};
 use crate::jit::Skimmed;
 use crate::model::{Operation, OperationId, Value};
@@ -29,9 +29,7 @@ pub fn check(context: Context, id: OperationId, check: &mut Check, diagnostics: 
         (Some(Sample { count, .. }), _) => (count, Some(format!("only {count} random inputs were tried"))),
         (None, Ok(size)) if *size < HOPELESS => (*size as u64, None),
         (None, Ok(size)) => {
-            let warning = too_many_inputs(&mut examiner.evaluator, operation, *size);
-            control.report(Progress::Notice(warning.message.clone()));
-            diagnostics.push(warning);
+            diagnostics.push(too_many_inputs(&mut examiner.evaluator, operation, *size));
             (TRIED_WHEN_HOPELESS, Some(format!("only the first {TRIED_WHEN_HOPELESS} inputs were tried")))
         }
         (None, Err(stop)) => return check.verdict = context.verdict(stop.clone(), |_| {}),
@@ -44,7 +42,8 @@ pub fn check(context: Context, id: OperationId, check: &mut Check, diagnostics: 
     } else {
         engine::with_workers(own, id, check, |worker| run(context, count, &control, worker))
     };
-    check.counts = Counts::Operation { inputs: size.unwrap_or(u128::MAX), checked: tally.checked };
+    let is_sample = context.request.sample.is_some();
+    check.counts = Counts::Operation { inputs: size.unwrap_or(u128::MAX), checked: tally.checked, is_sample };
     check.output = tally.output;
     check.verdict = match (tally.halt, shortfall) {
         (Some((input, Halt::Stopped(stop))), _) => context.verdict(stop, |failure| {

@@ -58,6 +58,8 @@ pub struct Check {
     pub span: Span,
     pub kind: CheckKind,
     pub verdict: Verdict,
+    /// It is incomplete because of an error among the diagnostics, not because of a limit.
+    pub has_error: bool,
     pub engine: Engine,
     pub seconds: f64,
     pub counts: Counts,
@@ -96,6 +98,8 @@ pub enum Counts {
     Operation {
         inputs: u128,
         checked: u64,
+        /// The inputs were drawn at random, so one may have been checked twice.
+        is_sample: bool,
     },
     Search(SearchCounts),
     /// After a failure, `runs` ends with the failing one, and `steps` are its own before it was shrunk.
@@ -218,7 +222,7 @@ impl Run {
     pub fn status(&self) -> Status {
         match self.rejected {
             Some((status, _)) => status,
-            None => Status::worst(self.checks.iter().map(Check::status)),
+            None => Status::worst(self.checks.iter().map(Check::standing)),
         }
     }
 }
@@ -253,6 +257,7 @@ impl Check {
             span,
             kind,
             verdict: Verdict::Skipped,
+            has_error: false,
             engine: Engine::default(),
             seconds: 0.0,
             counts: Counts::None,
@@ -271,6 +276,11 @@ impl Check {
 
     pub fn status(&self) -> Status {
         self.verdict.status()
+    }
+
+    /// What it counts as for its run.
+    pub fn standing(&self) -> Status {
+        if self.has_error && self.status() != Status::Fails { Status::Error } else { self.status() }
     }
 }
 

@@ -1,12 +1,10 @@
 //! Which checks a request asks for, and running them in file order.
 
-use std::time::Instant;
-
+use super::attempt::attempt;
 use super::notes::Coverage;
 use super::reuse::Reuse;
 use super::sweep::Checked;
-use super::{Check, CheckKind, Context, Method, Request, Verdict, cluster, operation, system};
-use crate::control::Progress;
+use super::{Check, CheckKind, Context, Method, Request, Verdict, cluster, dead_ends, operation, system};
 use crate::lower::{ExpressionId, Specification};
 use crate::model::{Formula, Model, OperationId, OperationKind, Reached, System};
 use crate::source::{Code, Diagnostic, Source, nearest};
@@ -105,23 +103,21 @@ pub fn check_selected(
             check = earlier;
             checked.diagnostics.extend(diagnostics);
         } else if wanted {
-            let said_before = checked.diagnostics.len();
             // Coverage counts only checks that hold, so then each has probes of its own.
             let own = coverage.is_some().then(|| Reached::new(context.model));
-            let control = context.control.with_timeout(context.request.timeout);
-            let context = Context { control: &control, reached: own.as_ref().unwrap_or(context.reached), ..context };
-            let start = Instant::now();
-            control.report(Progress::Started { name: check.name.clone() });
-            match cluster::start_together(context, &check).map(|()| target) {
-                Err(cutoff) => check.verdict = Verdict::Incomplete(cutoff),
-                Ok(Target::Operation(id)) => operation::check(context, id, &mut check, &mut checked.diagnostics),
-                Ok(Target::System(system)) => {
-                    system::check(context, system, goal, symmetry.as_ref(), &mut check, &mut checked.diagnostics)
+            let context = Context { reached: own.as_ref().unwrap_or(context.reached), ..context };
+            let said = attempt(context, &mut check, |context, check, said| {
+                match cluster::start_together(context, check).map(|()| target) {
+                    Err(cutoff) => check.verdict = Verdict::Incomplete(cutoff),
+                    Ok(Target::Operation(id)) => operation::check(context, id, check, said),
+                    Ok(Target::System(system)) => system::check(context, system, goal, symmetry.as_ref(), check, said),
                 }
-            }
-            control.report(Progress::Finished);
-            check.seconds = start.elapsed().as_secs_f64();
-            reuse.offer(&check, &checked.diagnostics[said_before..]);
+                if matches!(check.verdict, Verdict::Holds) {
+                    said.extend(dead_ends::note(context, target));
+                }
+            });
+            reuse.offer(&check, &said);
+            checked.diagnostics.extend(said);
             if let Some(coverage) = &mut coverage {
                 coverage.add(target, &check, context.reached);
             }

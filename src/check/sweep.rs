@@ -1,7 +1,7 @@
 //! One run for each combination of constants. No run stops the next.
 
 use super::defines::combinations;
-use super::{Check, Context, Define, Report, Request, Run, Status};
+use super::{Check, Context, Define, Report, Request, Run, Status, crash};
 use crate::control::{Control, Cutoff};
 use crate::lower::{Lowered, Rejection, Specification};
 use crate::model::Reached;
@@ -32,18 +32,19 @@ pub fn sweep(
     let mut broken_axiom = None;
     for constants in all {
         let mut run = Run { constants, ..Run::default() };
-        let lowered = match control.cutoff() {
-            Some(cutoff) => Err(Rejection::Cut(cutoff)),
-            None => {
-                specification.lower(source, &run.constants, request.coverage, &control.with_timeout(request.timeout))
-            }
-        };
-        let checked = lowered.and_then(|lowered| {
+        let checked = crash::contain_if_alone(request, || {
+            control.cutoff().map_or(Ok(()), |cutoff| Err(Rejection::Cut(cutoff)))?;
+            let lowered = specification.lower(
+                source,
+                &run.constants,
+                request.coverage,
+                &control.with_timeout(request.timeout),
+            )?;
             let (model, constants) = (&lowered.model, &run.constants);
             let context = Context { source, model, constants, request, control, reached: &Reached::new(model) };
             work(&lowered, context).map_err(Rejection::Error)
         });
-        match checked {
+        match checked.unwrap_or_else(|bug| Err(bug.into())) {
             Ok(checked) => {
                 (run.checks, run.never_ran) = (checked.checks, checked.never_ran);
                 said.add(checked.diagnostics, &run);

@@ -1,4 +1,4 @@
-//! `lint`: syntax and types only.
+//! `lint`: what can be found without running a check.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use crate::report::json::{self, Document};
 use crate::report::text::harmless;
 use crate::source::{Source, has_errors};
 
-/// Find syntax and type errors, without running anything; constants need no values
+/// Find syntax and type errors, without running a check; constants need no values
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  riscal-rs lint specs/*.txt")]
 pub struct Args {

@@ -8,6 +8,9 @@ use super::check::Reports;
 use super::{Console, Outcome, files, language};
 use crate::check::prove::{self, Method, Options, SolverKind};
 use crate::check::{Report, Request};
+use crate::report::explanation::shell_command;
+use crate::report::proof::unproved;
+use crate::report::text::harmless;
 use crate::source::{Code, Diagnostic};
 
 const EXAMPLES: &str = "\
@@ -102,7 +105,13 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     let unwritten = args.emit_smt.as_ref().and_then(|directory| write_queries(directory, &report).err());
     report.diagnostics.extend(unwritten);
     args.reports.write(&source, &mut report);
-    Ok(console.report(&source, &report))
+    let status = console.report(&source, &report);
+    let defines: Vec<String> = request.defines.iter().map(|define| format!("-D{define}")).collect();
+    let command = |names: &str| format!("{} {names}", shell_command("prove", &source, &defines));
+    if let Some(remainder) = unproved(&report, command).filter(|_| !console.json) {
+        console.print(&remainder.lines().map(|line| harmless(line) + "\n").collect::<String>());
+    }
+    Ok(status)
 }
 
 /// The numbers run on through all checks and runs, so no two files have one name.

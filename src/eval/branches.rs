@@ -87,6 +87,18 @@ impl Evaluator<'_> {
         result
     }
 
+    /// Whether `branch` comes to its end on some branch. Those after the first that does are not run.
+    pub(super) fn some_branch<T>(&mut self, mut branch: impl FnMut(&mut Self) -> Outcome<T>) -> Outcome<bool> {
+        let mut has_ended = false;
+        self.each_branch(|this| {
+            branch(this)?;
+            has_ended = true;
+            this.trail.points.clear();
+            Ok(())
+        })?;
+        Ok(has_ended)
+    }
+
     /// Runs `work` without printing. It must keep its choices to itself.
     pub(super) fn muted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.trail, Trail { muted: true, ..Trail::default() });

@@ -37,14 +37,29 @@ impl<'m> Evaluator<'m> {
     fn check_input_from(&mut self, id: OperationId, arguments: &[Value], site: Span) -> Outcome<bool> {
         let operation = self.callee(id)?;
         self.enter(operation, arguments, site, |this, at| {
-            for clause in &operation.requires {
-                if !this.truths(&clause.formula, at)?.all {
-                    return Ok(false);
-                }
+            let is_admitted = this.admits(operation, at)?;
+            if is_admitted {
+                this.each_branch(|this| this.perform(id, operation, arguments, at).map(drop))?;
             }
-            this.each_branch(|this| this.perform(id, operation, arguments, at).map(drop))?;
-            Ok(true)
+            Ok(is_admitted)
         })
+    }
+
+    /// Whether `requires` admits the input, and yet no branch comes to a result.
+    pub fn lacks_result(&mut self, id: OperationId, arguments: &[Value]) -> Outcome<bool> {
+        let operation = self.callee(id)?;
+        self.enter(operation, arguments, operation.span, |this, at| {
+            Ok(this.admits(operation, at)? && !this.some_branch(|this| this.perform(id, operation, arguments, at))?)
+        })
+    }
+
+    fn admits(&mut self, operation: &Operation, at: Scope) -> Outcome<bool> {
+        for clause in &operation.requires {
+            if !self.truths(&clause.formula, at)?.all {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// `check f`, on all inputs or on a set of them.
@@ -143,6 +158,7 @@ impl<'m> Evaluator<'m> {
         if !effects.memoisable(self.choices == Choices::Every) {
             return self.compute(operation, at);
         }
+        arguments.iter().try_for_each(|argument| self.weigh(argument))?;
         let calls = &mut self.calls;
         if let Some(known) = calls.remembered.get(&id).and_then(|table| table.get(arguments))
             && calls.depth + known.height <= MAX_CALL_DEPTH

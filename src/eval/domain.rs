@@ -7,7 +7,7 @@ use super::fault::too_large;
 use super::terms::{Ceiling, TermCursor};
 use super::{Evaluator, Outcome};
 use crate::control::Cutoff;
-use crate::model::{Elements, Formula, MAX_ELEMENTS, Type, TypeKind, Value};
+use crate::model::{Elements, Formula, MAX_ELEMENTS, TermType, Type, TypeKind, Value};
 
 /// A subtype is listed by trying every value of its base type, which may have at most this many.
 const MOST_TRIES: u128 = 1 << 30;
@@ -88,6 +88,24 @@ impl Evaluator<'_> {
         })
     }
 
+    /// Some value of the type's shape, which may not meet its conditions. The type need not have bounds.
+    pub fn specimen(&mut self, ty: &Type) -> Outcome<Value> {
+        match ty.kind() {
+            TypeKind::Subtype { base, .. } => self.specimen(base),
+            TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. } => {
+                let parts = parts.iter().map(|part| self.specimen(part)).collect::<Outcome<_>>()?;
+                self.assemble(ty, parts)
+            }
+            TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => {
+                self.specimen(element).and_then(|element| self.fill(ty, element))
+            }
+            TypeKind::Term(term) if term.height.is_none() => {
+                self.specimen(&Type::new(TypeKind::Term(TermType { height: Some(u32::MAX), ..*term })))
+            }
+            _ => Ok(self.first_value(ty)?.expect("only a subtype can be empty")),
+        }
+    }
+
     fn first_meeting(&mut self, ty: &Type, base: &Type, condition: &Formula) -> Outcome<Option<Value>> {
         let mut rest = self.values_of(base)?;
         for _ in 0..MAX_ELEMENTS {
@@ -114,9 +132,13 @@ impl Evaluator<'_> {
                 return self.first_misfit(parts.iter().zip(value.parts().iter()));
             }
             TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => {
+                self.spend(value.parts().len())?;
                 return self.first_misfit(value.parts().iter().map(|part| (element, part)));
             }
-            TypeKind::Set(element) => return self.first_misfit(value.as_set().iter().map(|part| (element, part))),
+            TypeKind::Set(element) => {
+                self.spend(value.as_set().len())?;
+                return self.first_misfit(value.as_set().iter().map(|part| (element, part)));
+            }
             TypeKind::Subtype { base, condition } => match self.misfit(base, value)? {
                 None => self.meets(condition, value)?,
                 found => return Ok(found),
@@ -139,6 +161,7 @@ impl Evaluator<'_> {
     /// The array or map of type `ty` with `element` everywhere.
     pub fn fill(&mut self, ty: &Type, element: Value) -> Outcome<Value> {
         let length = self.length_of(ty)?;
+        self.spend(length)?;
         self.assemble(ty, std::iter::repeat_n(element, length).collect())
     }
 
@@ -244,6 +267,7 @@ impl Evaluator<'_> {
             }
             TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => {
                 let length = self.length_of(ty)?;
+                self.spend(length)?;
                 self.digits_under(std::iter::repeat_n(element, length), index, ceiling)?
             }
         };

@@ -51,7 +51,10 @@ impl Evaluator<'_> {
                 self.check_range(&expr.ty, &value, expr.span)?;
                 Ok(value)
             }
-            ExprKind::Unary(op, operand) => operators::unary(*op, &self.eval(operand, at)?).map_err(undefined),
+            ExprKind::Unary(op, operand) => {
+                let result = operators::unary(*op, &self.eval(operand, at)?).map_err(undefined)?;
+                self.built(result)
+            }
             ExprKind::Binary(op, left, right) => {
                 let left = self.eval(left, at)?;
                 if let (BinaryOp::Member, ExprKind::Binary(BinaryOp::Range, low, high)) = (op, &right.kind) {
@@ -59,7 +62,9 @@ impl Evaluator<'_> {
                         (self.integer(low, at)?..=self.integer(high, at)?).contains(&left.as_int()),
                     ));
                 }
-                operators::binary(*op, &left, &self.eval(right, at)?).map_err(undefined)
+                self.weigh(&left)?;
+                let result = operators::binary(*op, &left, &self.eval(right, at)?).map_err(undefined)?;
+                self.built(result)
             }
             ExprKind::Logic(op, left, right) => match (op, self.test(left, at)?) {
                 (LogicOp::And, false) => Ok(Value::Bool(false)),
@@ -90,10 +95,14 @@ impl Evaluator<'_> {
             ExprKind::Construct(tag, arguments) => Ok(Value::term(tag.clone(), self.eval_all(arguments, at)?)),
             ExprKind::Match(subject, arms) => self.arm(subject, arms, expr.span, at).and_then(|arm| self.eval(arm, at)),
             ExprKind::SetOf(elements) => self.eval_all(elements, at).map(Value::Set),
-            ExprKind::Product(factors) => operators::product(&self.eval_all::<Vec<_>>(factors, at)?).map_err(undefined),
+            ExprKind::Product(factors) => {
+                let result = operators::product(&self.eval_all::<Vec<_>>(factors, at)?).map_err(undefined)?;
+                self.built(result)
+            }
             ExprKind::Subsets(set, sizes) => {
                 let set = self.eval(set, at)?;
-                operators::subsets(&set, &self.integers(sizes, at)?).map_err(undefined)
+                let result = operators::subsets(&set, &self.integers(sizes, at)?).map_err(undefined)?;
+                self.built(result)
             }
             ExprKind::Fold(op, binding, body) => self.fold(*op, binding, body, expr.span, at),
             ExprKind::Choose { binding, body, otherwise } => match (self.choose(binding, at)?, otherwise) {
@@ -121,6 +130,20 @@ impl Evaluator<'_> {
                 self.eval(body, at)
             }
         }
+    }
+
+    /// Counts the work of going once through a value.
+    #[inline]
+    pub(super) fn weigh(&mut self, value: &Value) -> Outcome<()> {
+        match value {
+            Value::Bool(_) | Value::Int(_) => Ok(()),
+            _ => self.spend(value.bulk().min(MAX_ELEMENTS)),
+        }
+    }
+
+    #[inline]
+    fn built(&mut self, value: Value) -> Outcome<Value> {
+        self.weigh(&value).map(|()| value)
     }
 
     pub(super) fn integers(&mut self, exprs: &[Expr], at: Scope) -> Outcome<Vec<i64>> {

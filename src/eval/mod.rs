@@ -23,7 +23,9 @@ pub use fault::{Because, Call, Fault, MAX_OUTPUT_LINES, Named, Outcome, Round, S
 pub use system::{ActionStop, Transition};
 
 use crate::control::{Control, Cutoff};
-use crate::model::{FamilyId, Formula, Frame, Local, MAX_CHOICES, Model, Reached, Value};
+use crate::model::{Expr, FamilyId, Formula, Frame, Local, MAX_CHOICES, Model, Reached, Value};
+
+const WORK_BETWEEN_POLLS: u64 = 1024;
 
 /// Which candidates a `choose` follows, and which orders a `for B do`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +54,10 @@ pub struct Evaluator<'m> {
     traces: u64,
     /// Whether faults get their `because` and `round`, which slows loops.
     explains: bool,
-    ticks: u32,
+    /// The work done, how much there will be at the next look for a cutoff, and how much there may be.
+    work: u64,
+    next_poll: u64,
+    budget: u64,
     stack_segments: u32,
 }
 
@@ -82,7 +87,9 @@ impl<'m> Evaluator<'m> {
             output: Vec::new(),
             traces: 0,
             explains: true,
-            ticks: 0,
+            work: 0,
+            next_poll: WORK_BETWEEN_POLLS,
+            budget: u64::MAX,
             stack_segments: 0,
         }
     }
@@ -94,6 +101,11 @@ impl<'m> Evaluator<'m> {
     /// For work in bulk: faults say what and where, but not why.
     pub fn terse(self) -> Self {
         Self { explains: false, ..self }
+    }
+
+    /// It is cut off after about this many rounds, calls and elements: at the same place on every machine.
+    pub fn with_budget(self, budget: u64) -> Self {
+        Self { budget, ..self }
     }
 
     pub fn set_explaining(&mut self, explains: bool) {
@@ -128,6 +140,11 @@ impl<'m> Evaluator<'m> {
         self.in_frame(&formula.frame, inputs, |this, at| Ok(this.truths(&formula.body, at)?.all))
     }
 
+    /// Whether some branch of the formula has a value.
+    pub fn has_value(&mut self, formula: &Expr, frame: &Frame, inputs: &[Value]) -> Outcome<bool> {
+        self.in_frame(frame, inputs, |this, at| this.some_branch(|this| this.eval(formula, at)))
+    }
+
     /// The smallest false part of a formula that does not hold.
     pub fn why_false(&mut self, formula: &Formula, inputs: &[Value]) -> Option<Because> {
         self.in_frame(&formula.frame, inputs, |this, at| this.explain_false(&formula.body, at))
@@ -156,9 +173,20 @@ impl<'m> Evaluator<'m> {
 
     /// Every loop and call passes here, so that all work can be cut off.
     fn tick(&mut self) -> Outcome<()> {
-        self.ticks = self.ticks.wrapping_add(1);
-        if !self.ticks.is_multiple_of(1024) {
-            return Ok(());
+        self.spend(1)
+    }
+
+    /// Counts the work on a value by its elements, as one step on a large one can take as long as millions of others.
+    #[inline]
+    fn spend(&mut self, elements: usize) -> Outcome<()> {
+        self.work += elements as u64;
+        if self.work < self.next_poll { Ok(()) } else { self.poll() }
+    }
+
+    fn poll(&mut self) -> Outcome<()> {
+        self.next_poll = self.work + WORK_BETWEEN_POLLS;
+        if self.work > self.budget {
+            return Err(Cutoff::Timeout.into());
         }
         if self.trail.choices() > MAX_CHOICES {
             return Err(Cutoff::Other(format!(
@@ -184,5 +212,24 @@ impl<'m> Evaluator<'m> {
         let result = stacker::grow(SEGMENT, || work(self));
         self.stack_segments -= 1;
         result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Type, TypeKind};
+
+    #[test]
+    fn one_step_on_a_large_value_looks_for_a_cutoff() {
+        let (model, control) = (Model::default(), Control::default());
+        let ty = Type::new(TypeKind::Array { length: 2000, index: None, element: Type::bool() });
+        let evaluator = || Evaluator::new(&model, Choices::First, &control);
+        let array = evaluator().nth(&ty, 0).unwrap();
+        control.interrupt();
+        assert!(evaluator().nth(&ty, 0).is_err());
+        assert!(evaluator().fill(&ty, Value::Bool(true)).is_err());
+        assert!(evaluator().contains(&ty, &array).is_err());
+        assert!(evaluator().weigh(&Value::tuple([array])).is_err());
     }
 }

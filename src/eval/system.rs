@@ -131,6 +131,7 @@ impl Evaluator<'_> {
             None => u64::try_from(self.size_of_all(types.clone())?)
                 .map_err(|_| Cutoff::Other(format!("`{}` has more than 2^64 tuples of arguments", action.name)))?,
         };
+        let bulk = state.iter().map(Value::bulk).sum();
         for instance in 0..instances {
             self.tick()?;
             *arguments = match &action.message {
@@ -144,7 +145,8 @@ impl Evaluator<'_> {
                 self.each_branch(|this| {
                     let ran = this.run(&action.body, at).map(|()| visit(instance, arguments, this.state(system, at)));
                     this.restore(state, at);
-                    ran
+                    // The visit goes through the whole of the next state.
+                    ran.and_then(|()| this.spend(bulk))
                 })?;
             }
         }

@@ -165,6 +165,18 @@ impl Value {
         .unwrap_or(0)
     }
 
+    /// About how many elements it has, at all levels together. It looks at one element of each array.
+    pub fn bulk(&self) -> usize {
+        match self {
+            Self::Bool(_) | Self::Int(_) | Self::Term(_) => 1,
+            Self::Set(set) => set.len(),
+            Self::Tuple(_) | Self::Record(_) => self.parts().iter().map(Self::bulk).fold(0, usize::saturating_add),
+            Self::Array(_) | Self::Map(_) => {
+                self.parts().iter().next().map_or(0, |first| first.bulk().saturating_mul(self.parts().len()))
+            }
+        }
+    }
+
     pub fn as_bool(&self) -> bool {
         match self {
             Self::Bool(value) => *value,

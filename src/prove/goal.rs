@@ -6,7 +6,7 @@ use super::build::{asserted, combined, is_true, let_in, logic, not, quantified, 
 use crate::eval::{Choices, Fault};
 use crate::model::{
     Arm, BinaryOp, Binding, Domain, Expr, ExprKind, FailureKind, FoldOp, Frame, Local, LogicOp, Model, Node, Operation,
-    OperationId, OperationKind, Stmt, StmtKind, Type, Variable,
+    OperationId, OperationKind, ProbeId, Stmt, StmtKind, Type, Variable,
 };
 use crate::source::Span;
 
@@ -18,6 +18,9 @@ pub struct Plan {
     /// An obligation is met if every goal that names it is.
     pub obligations: Vec<Obligation>,
     pub goals: Vec<Goal>,
+    /// Of a theorem: goals that must fail for it to say anything. One fails if an input meets the `requires`, and each
+    /// of the others if its probe can be reached.
+    pub witnesses: Vec<(Option<ProbeId>, Goal)>,
     /// The operations that the goals know by their contracts only.
     pub leans_on: Vec<OperationId>,
     pub is_system: bool,

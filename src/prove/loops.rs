@@ -6,7 +6,7 @@ use super::build::{all, combined, empty_set, logic, packed, relation, set_type, 
 use super::goal::{Fork, Range, Step};
 use super::planner::{Names, Path, Planned, Planner};
 use crate::model::{
-    BinaryOp, Binding, Driver, Expr, ExprKind, FailureKind, FoldOp, Local, LogicOp, Loop, Measure, Node, Stmt,
+    BinaryOp, Binding, Domain, Driver, Expr, ExprKind, FailureKind, FoldOp, Local, LogicOp, Loop, Measure, Node, Stmt,
     StmtKind, Type, TypeKind,
 };
 use crate::source::Span;
@@ -39,7 +39,11 @@ impl Planner<'_> {
             Driver::Each { binding, done } => {
                 (Some(self.candidates(&mut path, binding)), done.map(|done| (binding, done)))
             }
-            Driver::Choose { binding, done } => (None, done.map(|done| (binding, done))),
+            Driver::Choose { binding, done } => {
+                let is_unbounded = done.is_some_and(|done| !has_bounds(&self.source[done.index()].ty));
+                let widest = is_unbounded.then(|| self.in_any_round(binding, changed)).flatten();
+                (widest.map(|widest| self.candidates(&mut path, &widest)), done.map(|done| (binding, done)))
+            }
         };
         if let Some((_, done)) = done {
             let version = self.renew(&mut path, done);
@@ -124,6 +128,23 @@ impl Planner<'_> {
         round.scene.unknowns.push(next);
         self.unpack(&mut round, self.read(next, binding.span), &variables);
         Ways { rounds: vec![round], exits: vec![exit] }
+    }
+
+    /// A binding that has every candidate that `binding` has in any round, if its domains or its types tell of one.
+    fn in_any_round(&self, binding: &Binding, changed: &[Local]) -> Option<Binding> {
+        let is_changed =
+            |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(it), .. }) if changed.contains(it));
+        let varies =
+            |set| self.model.effects_of(Node::Expr(set)).chooses || Node::Expr(set).descendants().any(is_changed);
+        let mut variables = Vec::new();
+        for (local, domain) in &binding.variables {
+            let ty = &self.source[local.index()].ty;
+            variables.push(match domain {
+                Domain::Set(set) if varies(set) => has_bounds(ty).then(|| (*local, Domain::Type(ty.clone())))?,
+                _ => (*local, domain.clone()),
+            });
+        }
+        Some(Binding { variables, filter: None, span: binding.span })
     }
 
     fn candidates(&mut self, path: &mut Path, binding: &Binding) -> Expr {

@@ -1,10 +1,11 @@
 //! The goals of a function, predicate, procedure or theorem.
 
-use super::build::{all, quantified, truth};
+use super::build::{all, asserted, quantified, truth};
 use super::planner::{Caller, Path, Planned, Planner};
 use super::{Obligation, Plan, Purpose};
 use crate::model::{
-    Domain, Expr, ExprKind, FailureKind, FoldOp, Local, Model, Node, Operation, OperationId, OperationKind,
+    Domain, Expr, ExprKind, FailureKind, FoldOp, Local, LogicOp, Model, Node, Operation, OperationId, OperationKind,
+    ProbeId,
 };
 
 /// A theorem is a statement about definitions, so in one no call is replaced by a contract.
@@ -20,6 +21,9 @@ pub fn plan_operation(model: &mut Model, id: OperationId) -> Planned<Plan> {
     if let Some(first) = operation.requires.first().filter(|_| !is_theorem) {
         let obligation = Obligation::new(FailureKind::Precondition, "some input meets the precondition", first.span);
         planner.goal(&path, truth(false), obligation, "no input meets the precondition".into(), Purpose::Reachable);
+    }
+    if is_theorem {
+        planner.says_something(&admitted, &operation);
     }
     let measures = planner.measures(&mut path, &operation.measures, &admitted.names, "measure");
     planner.not_negative(&path, &operation.measures, &measures);
@@ -57,6 +61,19 @@ impl Planner<'_> {
         if is_theorem {
             let obligation = Obligation::new(FailureKind::Theorem, "the theorem is true", *span);
             self.claim(&mut path, value, obligation, format!("the theorem `{name}` is false"));
+        }
+    }
+
+    fn says_something(&mut self, admitted: &Path, theorem: &Operation) {
+        let failing = asserted(truth(false), theorem.span);
+        if !theorem.requires.is_empty() {
+            self.witness(admitted, None, &failing);
+        }
+        for depth in 0.. {
+            let mut formula = theorem.value.clone();
+            let Some((probe, place)) = probe_at(&mut formula, depth) else { return };
+            *place = failing.clone();
+            self.witness(admitted, Some(probe), &formula);
         }
     }
 
@@ -102,5 +119,22 @@ impl Planner<'_> {
         let name = "every input has a result that meets the postcondition";
         let obligation = Obligation::new(FailureKind::Postcondition, name, first.span);
         self.goal(&path, claim, obligation, "no result meets the postcondition".into(), Purpose::Implied);
+    }
+}
+
+/// The probe that comes after `depth` others under the formula's outermost `∀`s and `⇒`s, and what it watches.
+fn probe_at(mut formula: &mut Expr, mut depth: usize) -> Option<(ProbeId, &mut Expr)> {
+    loop {
+        formula = match &mut formula.kind {
+            ExprKind::Probe(probe, body) => {
+                let Some(fewer) = depth.checked_sub(1) else { return Some((*probe, body)) };
+                depth = fewer;
+                body
+            }
+            ExprKind::Fold(FoldOp::Forall, _, body)
+            | ExprKind::Logic(LogicOp::Implies, _, body)
+            | ExprKind::Let(_, _, body) => body,
+            _ => return None,
+        };
     }
 }

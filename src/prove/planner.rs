@@ -14,8 +14,8 @@ use super::rename::Renamer;
 use super::sites::Sites;
 use super::{Goal, Obligation, Plan, Purpose};
 use crate::model::{
-    Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, Type, UnaryOp,
-    Variable,
+    Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, ProbeId, Type,
+    UnaryOp, Variable,
 };
 use crate::source::Span;
 
@@ -72,7 +72,8 @@ impl<'p> Planner<'p> {
     /// The first `arity` variables of `source` are the inputs; the path starts with them.
     pub fn new(model: &'p mut Model, source: &'p Frame, arity: usize, is_system: bool) -> (Self, Path) {
         let frame = source[..arity].to_vec();
-        let plan = Plan { frame, arity, obligations: Vec::new(), goals: Vec::new(), leans_on: Vec::new(), is_system };
+        let (obligations, goals, witnesses, leans_on) = Default::default();
+        let plan = Plan { frame, arity, obligations, goals, witnesses, leans_on, is_system };
         let (sites, numbers) = (Sites::new(!is_system), FxHashMap::default());
         let names = (0..arity as u32).map(|input| (Local(input), Local(input))).collect();
         let planner = Self { model, source, plan, caller: None, has_unmeasured_loop: false, sites, numbers };
@@ -214,6 +215,15 @@ impl<'p> Planner<'p> {
         let claim = if self.chooses(&claim) { claim } else { split_off(claim, &mut steps) };
         let (context, scene) = (path.steps.len(), path.scene.clone());
         self.plan.goals.push(Goal { purpose, steps, context, claim, claimed, sites, scene });
+    }
+
+    /// `formula` fails just where the theorem at hand comes to say something.
+    pub fn witness(&mut self, path: &Path, probe: Option<ProbeId>, formula: &Expr) {
+        let (mut steps, formula) = (path.steps.clone(), self.copy(path, formula));
+        let claim = if self.chooses(&formula) { formula } else { split_off(formula, &mut steps) };
+        let (purpose, context, scene) = (Purpose::Reachable, path.steps.len(), Scene::default());
+        let goal = Goal { purpose, steps, context, claim, claimed: None, sites: Vec::new(), scene };
+        self.plan.witnesses.push((probe, goal));
     }
 
     fn number(&mut self, obligation: Obligation) -> usize {

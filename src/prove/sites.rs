@@ -41,8 +41,17 @@ impl Sites {
             Select(whole, Selector::Index(key)) | Update(whole, Selector::Index(key), _) => {
                 (!is_always_a_key(model, key, &whole.ty)).then(|| (FailureKind::Index, "the index is in range".into()))
             }
-            Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) if bounds(model, expr).is_none() => {
-                Some((FailureKind::Arithmetic, "the divisor is not 0".into()))
+            Binary(op @ (BinaryOp::Divide | BinaryOp::Remainder), left, right) if bounds(model, expr).is_none() => {
+                let may_be = |operand, value: i64| {
+                    bounds(model, operand).is_none_or(|(low, high)| (low..=high).contains(&value.into()))
+                };
+                let may_overflow = *op == BinaryOp::Divide && may_be(left, i64::MIN) && may_be(right, -1);
+                let name = match (may_be(right, 0), may_overflow) {
+                    (true, true) => "the divisor is not 0, and the quotient fits in 64 bits",
+                    (true, false) => "the divisor is not 0",
+                    (false, _) => "the result fits in 64 bits",
+                };
+                Some((FailureKind::Arithmetic, name.into()))
             }
             Unary(..) | Binary(..) | Fold(FoldOp::Sum | FoldOp::Product, ..) if bounds(model, expr).is_none() => {
                 Some((FailureKind::Arithmetic, "the arithmetic is defined and fits in 64 bits".into()))

@@ -1,7 +1,7 @@
 //! Finds and confirms counterexamples on the evaluator. None is shown that has not been through here.
 
 use super::build::{empty_set, not, read, singleton, tuple};
-use super::goal::{Range, Step};
+use super::goal::Step;
 use super::{Goal, Plan};
 use crate::control::Control;
 use crate::eval::{Choices, Evaluator, Fault, Outcome, Stop};
@@ -29,8 +29,9 @@ impl<'i> Inspector<'i> {
     }
 
     /// Completes inputs on which the goal fails with the first values of its unknowns for which it does.
-    pub fn complete(&mut self, mut values: Vec<Value>) -> Outcome<Option<Counterexample>> {
-        values.resize(self.plan.frame.len(), Value::Bool(false));
+    pub fn complete(&mut self, inputs: Vec<Value>) -> Outcome<Option<Counterexample>> {
+        let mut values = self.placeholders()?;
+        values[..inputs.len()].clone_from_slice(&inputs);
         self.evaluator.set_explaining(false);
         for (position, local, range) in self.goal.unknowns() {
             let rest = self.formula(self.plan.asserting(self.model, self.goal, position + 1));
@@ -59,13 +60,7 @@ impl<'i> Inspector<'i> {
 
     /// Takes a solver's word for nothing: the values must be in their types, and the goal must fail on them.
     pub fn confirm(&mut self, proposed: Vec<(Local, Value)>) -> Outcome<Option<Counterexample>> {
-        let mut values = vec![Value::Bool(false); self.plan.frame.len()];
-        for (_, local, range) in self.goal.unknowns() {
-            // The solver gives no value to a set that the failing run does not depend on.
-            if matches!(range, Range::Subset(_)) {
-                values[local.index()] = Value::Set(Default::default());
-            }
-        }
+        let mut values = self.placeholders()?;
         for (local, value) in &proposed {
             values[local.index()] = value.clone();
         }
@@ -96,6 +91,16 @@ impl<'i> Inspector<'i> {
         let mut first = |steps| self.observe(steps, wanted.clone(), &found.values).ok()?.into_iter().next();
         let values = first(&refuted).or_else(|| first(context))?;
         Some(values.parts().iter().cloned().collect())
+    }
+
+    /// A frame whose inputs and unknowns have the right shapes, since one that the failing run does not depend on gets
+    /// no other value. The goal itself binds the other variables.
+    fn placeholders(&mut self) -> Outcome<Vec<Value>> {
+        let mut values = vec![Value::Bool(false); self.plan.frame.len()];
+        for position in (0..self.plan.arity).chain(self.goal.unknowns().map(|(_, local, _)| local.index())) {
+            values[position] = self.evaluator.specimen(&self.plan.frame[position].ty)?;
+        }
+        Ok(values)
     }
 
     fn at(&mut self, values: Vec<Value>) -> Outcome<Option<Counterexample>> {

@@ -128,10 +128,15 @@ fn calls(source: &Source, fault: &Fault, notation: Notation) -> Vec<String> {
 
 /// A shell command that fails in the same way.
 pub fn reproduction(source: &Source, failure: &Failure) -> Option<String> {
+    Some(shell_command("eval", source, failure.reproduce.as_ref()?))
+}
+
+/// One of our commands, on the file of `source`.
+pub fn shell_command(command: &str, source: &Source, arguments: &[String]) -> String {
     let file = source.file().name.as_str();
     let file = if file == crate::source::STANDARD_INPUT { "-" } else { file };
-    let words = std::iter::once(file).chain(failure.reproduce.as_ref()?.iter().map(String::as_str));
-    Some(format!("riscal-rs eval {}", words.map(shell_word).collect::<Vec<_>>().join(" ")))
+    let words = std::iter::once(file).chain(arguments.iter().map(String::as_str));
+    format!("riscal-rs {command} {}", words.map(shell_word).collect::<Vec<_>>().join(" "))
 }
 
 /// Quoted for a POSIX shell. Double quotes would not do: `Color!red` is a history expansion in them.

@@ -158,6 +158,7 @@ fn check(source: &Source, check: &Check) -> CheckFields {
     if let Some(proof) = &check.proof {
         results["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();
         results["leans_on"] = json!(proof.leans_on);
+        results["unproved"] = json!(proof.unproved);
     }
     add_verdict(source, &check.verdict, &mut results);
     results["stats"] = stats(&check.stats);

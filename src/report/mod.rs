@@ -4,13 +4,13 @@
 
 mod changes;
 pub mod dot;
-mod explanation;
+pub mod explanation;
 pub mod html;
 pub mod itf;
 pub mod json;
 pub mod junit;
 mod markup;
-mod proof;
+pub mod proof;
 pub mod text;
 mod traces;
 mod values;

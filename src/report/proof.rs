@@ -1,9 +1,11 @@
 //! A proof and its conditions in words, the same in every format.
 
+use std::collections::BTreeSet;
+
 use super::explanation::headline;
 use super::words::{self, counted};
 use crate::check::prove::{Condition, Proof};
-use crate::check::{Run, Status, Verdict};
+use crate::check::{Report, Run, Status, Verdict};
 use crate::source::Source;
 
 /// `12 conditions by z3, leaning on the contract of `gcd``.
@@ -55,4 +57,18 @@ pub fn scope(run: &Run) -> Option<String> {
     };
     let has_proof = run.checks.iter().any(|check| check.proof.is_some());
     has_proof.then(|| format!("A proof is for these constants only: {constants}."))
+}
+
+/// Which contracts the proofs that hold have taken on trust, and how to prove them too. `command` is given the names.
+pub fn unproved(report: &Report, command: impl FnOnce(&str) -> String) -> Option<String> {
+    let checks = || report.runs.iter().flat_map(|run| &run.checks);
+    let holding = checks().filter(|check| check.status() == Status::Holds).flat_map(|check| &check.proof);
+    let trusted: BTreeSet<&str> = holding.flat_map(|proof| &proof.unproved).map(String::as_str).collect();
+    let contracts = if trusted.len() == 1 { "contract" } else { "contracts" };
+    let quoted = trusted.iter().map(|name| format!("`{name}`")).reduce(|list, name| format!("{list}, {name}"))?;
+    let all: BTreeSet<&str> = checks().map(|check| check.name.as_str()).chain(trusted).collect();
+    let command = command(&Vec::from_iter(all).join(" "));
+    Some(format!(
+        "Not proved, but taken on trust: the {contracts} of {quoted}. For the whole proof, run\n  {command}\n"
+    ))
 }

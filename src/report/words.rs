@@ -65,7 +65,7 @@ pub fn with_constants(values: &[(String, i64)]) -> String {
 pub fn findings(check: &Check) -> String {
     match (&check.verdict, work(check)) {
         (Verdict::Fails(failure), _) => super::explanation::headline(failure),
-        (Verdict::Incomplete(why), work) if work.is_empty() => cutoff(why).to_owned(),
+        (Verdict::Incomplete(why), work) if work.is_empty() || check.has_error => cutoff(why).to_owned(),
         (Verdict::Incomplete(why), work) => format!("{}; so far {work}", cutoff(why)),
         (Verdict::Holds | Verdict::Skipped, work) => work,
     }
@@ -77,8 +77,11 @@ fn work(check: &Check) -> String {
         &Counts::Simulation { seed, runs, steps } => {
             vec![counted(runs, "run"), counted(steps, "step"), format!("seed {seed}")]
         }
-        &Counts::Operation { inputs, checked } if inputs == u128::from(checked) => vec![counted(inputs, "input")],
-        &Counts::Operation { inputs, checked } => {
+        &Counts::Operation { inputs, checked, is_sample: true } => {
+            vec![format!("{} from {}", counted(checked, "draw"), counted(inputs, "input"))]
+        }
+        &Counts::Operation { inputs, checked, .. } if inputs == u128::from(checked) => vec![counted(inputs, "input")],
+        &Counts::Operation { inputs, checked, .. } => {
             let which = if matches!(check.verdict, Verdict::Holds) { " (the others break `requires`)" } else { "" };
             vec![format!("{} of {}{which}", count(checked), counted(inputs, "input"))]
         }

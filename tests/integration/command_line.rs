@@ -112,6 +112,30 @@ fn integers_are_exact_in_json() {
 }
 
 #[test]
+fn a_sample_may_be_larger_than_the_inputs() {
+    let finished = Scratch::with_spec("theorem t(b:Bool) ⇔ b ∨ ¬b;").run(["check", "spec.txt", "--sample", "100"]);
+    assert!(finished.stdout.contains("100 draws from 2 inputs"), "{finished:?}");
+}
+
+#[test]
+fn a_dot_that_may_end_a_binding_gets_one_error_and_the_cure() {
+    let helps = |formula: &str| {
+        let linted =
+            Scratch::with_spec(format!("val r = ⟨a:1⟩; theorem t ⇔ {formula};")).run(["lint", "spec.txt", "--json"]);
+        let report = linted.json();
+        report["diagnostics"].as_array().unwrap().iter().map(|it| it["help"].to_string()).collect::<Vec<_>>()
+    };
+    for (formula, cure) in
+        [("∀x∈{r}.x.a = 1", "`. x`"), ("∀x∈{r}.1 ≤ x.a", "`. 1`"), ("∀x∈{r} with x = r.x.a = 1", "`. x`")]
+    {
+        assert!(matches!(&helps(formula)[..], [only] if only.contains(cure)), "{formula}: {:?}", helps(formula));
+    }
+    for formula in ["r.a.b = 1", "∀x∈{r}.b. x = r", "(#x∈{r}.x) = 1"] {
+        assert_eq!(helps(formula), ["null"], "{formula}");
+    }
+}
+
+#[test]
 fn lint_names_the_file_of_each_diagnostic() {
     let scratch = Scratch::with_spec(HOLDS);
     scratch.write("bad.txt", "val a = b;");

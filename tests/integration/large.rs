@@ -71,7 +71,8 @@ fn a_search_goes_on_from_disk() {
         assert!(spilled.exit == exit && spilled.stderr.contains("from disk"), "{spilled:?}");
         assert_eq!(result(&spilled), result(&check(&scratch, flags)));
     }
-    assert_eq!(fs::read_dir(scratch.path("spill")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 1, "only the specification is there");
+    assert_refused(&check(&scratch, "-D N=3 --disk spec.txt/spill"), "unwritable");
     assert_refused(&check(&scratch, "-D N=3 --disk spec.txt"), "unwritable");
 }
 
@@ -112,7 +113,9 @@ fn a_terminated_search_saves_a_checkpoint() {
 fn another_searchs_checkpoint_is_refused_by_name() {
     let scratch = Scratch::with_spec(GRID);
     assert_eq!(check(&scratch, "-D N=5 --checkpoint saved").exit, 0);
-    assert_refused(&check(&scratch, "-D N=5 --checkpoint saved"), "--resume");
+    let refused = check(&scratch, "-D N=5 --checkpoint saved");
+    assert_refused(&refused, "--resume");
+    assert_eq!(refused.json()["runs"][0]["status"], "error");
     assert_refused(&check(&scratch, "-D N=6 --checkpoint saved --resume"), "the constant N is 5, and here 6");
     assert_refused(&check(&scratch, "-D N=5 --checkpoint saved --resume --deadlock"), "--deadlock");
     scratch.write("spec.txt", GRID.replace("y-1", "0"));

@@ -139,6 +139,30 @@ fn shown_conditions_are_theorems_with_the_same_verdict() {
 const THEOREM: &str = "theorem square(x:ℕ[9]) ⇔ x⋅x ≥ x;";
 
 #[test]
+fn contracts_that_are_left_unproved_are_named_with_the_command_that_proves_them() {
+    let scratch = Scratch::with_spec(
+        "val N:ℕ;
+        fun a(x:ℕ[N]):ℕ[N] ensures result = x; = x;
+        fun b(x:ℕ[N]):ℕ[N] ensures result = x; = a(x);
+        fun c(x:ℕ[N]):ℕ[N] ensures result = x; = b(x);",
+    );
+    let partial = scratch.run(["prove", "spec.txt", "c", "-D", "N=1..3,7"]).stdout;
+    assert!(partial.contains("taken on trust: the contracts of `a`, `b`"), "{partial}");
+    let command = partial.lines().last().unwrap().trim();
+    assert_eq!(command, "riscal-rs prove spec.txt -DN=1..3,7 a b c");
+    let whole = scratch.run(command.split(' ').skip(1));
+    assert!(whole.exit == 0 && !whole.stdout.contains("on trust"), "{whole:?}");
+}
+
+#[test]
+fn too_many_cases_are_told_of_in_the_report_alone() {
+    let scratch = Scratch::with_spec("fun f(x:ℕ[2^40], y:ℕ[2^40]):ℕ[1] ensures result ≤ 1; = (x+y)%2;");
+    let finished = scratch.run(["prove", "spec.txt", "--solver", "none"]);
+    assert_eq!((finished.exit, finished.stderr.as_str()), (3, ""));
+    assert!(finished.stdout.contains("too many cases to enumerate"), "{finished:?}");
+}
+
+#[test]
 fn queries_are_written_without_a_solver() {
     let scratch = Scratch::with_spec(THEOREM);
     assert_eq!(scratch.run(["prove", "spec.txt", "--solver=none", "--emit-smt", "out/smt"]).exit, 0);

@@ -72,6 +72,12 @@ fn a_false_predicate_says_why() {
 }
 
 #[test]
+fn a_false_formula_is_not_called_an_assertion() {
+    let shown = script("(1 < 2 ∧\n1+1 > 3)\n").stdout;
+    assert!(shown.contains("1+1 is 2") && !shown.contains("assertion"), "{shown}");
+}
+
+#[test]
 fn a_system_can_be_walked() {
     let done = script(
         ":set Top=4\n:system Counter\n:init 2\n:actions\n:step 2\nx\n:back\n:step add(1)\n:find x = 4\n:trace\n:actions\n",

@@ -7,12 +7,13 @@ use crate::eval::{Choices, Evaluator, Outcome, Stop};
 use crate::model::{Local, Model, Value};
 use crate::prove::smt::{Answer, Query, UNROLLINGS};
 use crate::prove::{Counterexample, Goal, Inspector, Plan};
-use crate::source::{Diagnostic, Severity, Span};
+use crate::source::{Code, Diagnostic, Severity, Span};
 
 pub const ENUMERATION: &str = "enumeration";
 
 /// From this many cases on, a solver is likely to be quicker.
 const LONG_ENUMERATION: u128 = 200_000_000;
+const TOO_MANY_CASES: &str = "it has too many cases to enumerate; use smaller types, or a solver";
 
 /// A counterexample if there is one, or why that is not known.
 pub type Decision<Found = Counterexample> = Result<Option<Found>, Cutoff>;
@@ -96,10 +97,12 @@ impl Decider<'_> {
         let context = Context { model: self.model, request: &request, control, ..self.context };
         let (mut check, mut diagnostics) = (Check::skipped(name, span, CheckKind::Theorem), Vec::new());
         operation::check(context, id, &mut check, &mut diagnostics);
+        let is_hopeless = control.cutoff().is_none() && diagnostics.iter().any(|it| it.code == Code::TooManyInputs);
         self.diagnostics.extend(diagnostics.into_iter().filter(|diagnostic| diagnostic.severity == Severity::Error));
         let failure = match check.verdict {
             Verdict::Holds => return Ok(None),
             Verdict::Fails(failure) => failure,
+            Verdict::Incomplete(_) if is_hopeless => return Err(Cutoff::Other(TOO_MANY_CASES.into())),
             Verdict::Incomplete(cutoff) => return Err(cutoff),
             Verdict::Skipped => unreachable!("the check has run"),
         };

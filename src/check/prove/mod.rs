@@ -10,14 +10,14 @@ mod prover;
 mod show;
 
 use std::ffi::OsString;
-use std::time::Instant;
 
 pub use outcome::{Condition, Proof};
 
+use super::attempt::attempt;
 use super::selection::{self, Listed};
 use super::sweep::{self, Checked};
 use super::{Context, Report, Request};
-use crate::control::{Control, Progress};
+use crate::control::Control;
 use crate::lower::Specification;
 pub use crate::prove::smt::{Solver, SolverKind};
 use crate::source::{Diagnostic, Source};
@@ -77,13 +77,9 @@ fn prove_selected(context: Context, options: &Options) -> Result<Checked, Vec<Di
     for Listed { target, mut check, wanted } in selection::list(context.model, context.request)? {
         check.engine = context.request.engine;
         if wanted {
-            let control = context.control.with_timeout(context.request.timeout);
-            let start = Instant::now();
-            control.report(Progress::Started { name: check.name.clone() });
-            let context = Context { control: &control, ..context };
-            prover::prove(context, options, &mut model, target, &mut check, &mut checked.diagnostics);
-            control.report(Progress::Finished);
-            check.seconds = start.elapsed().as_secs_f64();
+            checked.diagnostics.extend(attempt(context, &mut check, |context, check, said| {
+                prover::prove(context, options, &mut model, target, check, said)
+            }));
         }
         checked.checks.push(check);
     }

@@ -8,6 +8,8 @@ pub struct Proof {
     pub conditions: Vec<Condition>,
     /// The operations whose contracts were taken on trust.
     pub leans_on: Vec<String>,
+    /// Those of them, and of the ones that they lean on, that were not asked to be proved.
+    pub unproved: Vec<String>,
     /// SMT-LIB scripts, where they were asked for.
     pub queries: Vec<String>,
 }

@@ -6,11 +6,11 @@ use super::decide::Decider;
 use super::{Condition, Options, Proof, bounded, explain, show};
 use crate::check::selection::Target;
 use crate::check::value_names::value_names;
-use crate::check::{Check, Context, Status, Verdict};
+use crate::check::{Check, Context, Status, Verdict, notes};
 use crate::control::{Control, Cutoff};
 use crate::eval::Fault;
 use crate::model::{FailureKind, Model};
-use crate::prove::{Counterexample, Goal, Obligation, Purpose, plan_operation, plan_system};
+use crate::prove::{Counterexample, Goal, Obligation, Plan, Purpose, plan_operation, plan_system};
 use crate::source::{Diagnostic, Span};
 
 /// For a goal that may never be decided, or only adds to a failure, where no `--timeout` is given.
@@ -52,12 +52,15 @@ pub fn prove(
     };
     plan.goals.iter().enumerate().for_each(|(number, goal)| prover.settle(goal, number + 1));
 
-    let Prover { decider: Decider { queries, .. }, conditions, first_failure, .. } = prover;
+    let queries = std::mem::take(&mut prover.decider.queries);
+    prover.note_vacuity();
+
+    let Prover { conditions, first_failure, .. } = prover;
     let undecided = conditions.iter().find(|condition| condition.status() == Status::Incomplete);
     check.verdict =
         first_failure.or_else(|| undecided.map(|condition| condition.verdict.clone())).unwrap_or(Verdict::Holds);
     let leans_on = plan.leans_on.iter().map(|id| context.model.operation(*id).name.clone()).collect();
-    let mut proof = Proof { conditions, leans_on, queries };
+    let mut proof = Proof { conditions, leans_on, unproved: unproved(context, model, &plan), queries };
     if let Target::System(system) = target {
         bounded::add(context, options, system, check, &mut proof, diagnostics);
         let temporal = |span| Obligation::new(FailureKind::Ltl, "an `ltl` clause, which only `check` decides", span);
@@ -69,6 +72,20 @@ pub fn prove(
     if let (Verdict::Holds, Some(reason)) = (&check.verdict, reservation(model, target)) {
         check.verdict = Verdict::Incomplete(Cutoff::Other(reason));
     }
+}
+
+/// The operations whose contracts the proof needs, also through one another, and that the request leaves out.
+fn unproved(context: Context, model: &mut Model, plan: &Plan) -> Vec<String> {
+    let named = &context.request.names;
+    let mut needed = if named.is_empty() { Vec::new() } else { plan.leans_on.clone() };
+    let mut next = 0;
+    while let Some(&id) = needed.get(next) {
+        let mut further = plan_operation(model, id).map(|plan| plan.leans_on).unwrap_or_default();
+        further.retain(|id| !needed.contains(id));
+        needed.extend(further);
+        next += 1;
+    }
+    needed.into_iter().map(|id| model.operation(id).name.clone()).filter(|name| !named.contains(name)).collect()
 }
 
 /// Why the conditions may all hold although `check` would not.
@@ -118,6 +135,24 @@ impl Prover<'_> {
                 self.decide(goal, &context.control.with_timeout(context.request.timeout.or(Some(PATIENCE))));
             }
         }
+    }
+
+    /// It is only a note, so a goal that is not decided soon is passed over.
+    fn note_vacuity(&mut self) {
+        let (Decider { context, plan, subject: (name, _), .. }, Target::Operation(id)) = (&self.decider, self.target)
+        else {
+            return;
+        };
+        if self.conditions.iter().any(|condition| condition.status() != Status::Holds) {
+            return;
+        }
+        let (model, plan, subject) = (context.model, *plan, format!("`{name}`"));
+        let control = context.control.with_timeout(Some(PATIENCE));
+        let unmet = plan.witnesses.iter().find(|(_, goal)| matches!(self.decider.decide(goal, &control).0, Ok(None)));
+        self.decider.diagnostics.extend(unmet.and_then(|(probe, _)| match probe {
+            None => notes::never_admitted(model.operation(id)),
+            Some(probe) => notes::never_reached(model, *probe, &subject),
+        }));
     }
 
     fn decide(&mut self, goal: &Goal, control: &Control) {

@@ -1,7 +1,6 @@
 //! The flags for searches larger than memory, than one sitting, or than one machine.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::check::{Request, Saving};
@@ -55,15 +54,22 @@ impl Large {
     /// Fails now if `--disk` would fail hours into the search.
     pub fn vet(&self) -> Result<(), Diagnostic> {
         let Some(directory) = &self.disk else { return Ok(()) };
-        let trial = fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
-        trial.map(drop).map_err(|error| files::unwritable(directory, &error))
+        tempfile::tempfile_in(nearest_existing(directory))
+            .map(drop)
+            .map_err(|error| files::unwritable(directory, &error))
     }
 
     pub fn add_to(&self, request: Request) -> Request {
         let saving =
             self.checkpoint.clone().map(|directory| Saving::new(directory, self.resume, self.checkpoint_every));
-        Request { disk: Some(self.disk.clone().unwrap_or_else(temporary_directory)), saving, ..request }
+        let disk = self.disk.as_deref().map_or_else(temporary_directory, |disk| nearest_existing(disk).to_owned());
+        Request { disk: Some(disk), saving, ..request }
     }
+}
+
+/// A search's files have no names, so all that matters is the disk on which `directory` would be made.
+fn nearest_existing(directory: &Path) -> &Path {
+    directory.ancestors().find(|place| place.symlink_metadata().is_ok()).unwrap_or(Path::new("."))
 }
 
 /// `/tmp` is often held in memory, where `/var/tmp` is on a disk.

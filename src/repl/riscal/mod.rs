@@ -13,6 +13,7 @@ use crate::check::{self, Context, Define, Evaluation, Report, Request, Status, V
 use crate::control::Control;
 use crate::eval::{Choices, Stop};
 use crate::model::{Formula, Operation, Reached, Value};
+use crate::report::proof::unproved;
 use crate::report::text;
 use crate::source::Source;
 use crate::syntax::ast::{Declaration, NodeIds};
@@ -203,6 +204,7 @@ impl<'a> Riscal<'a> {
         let mut report =
             prove::prove_loaded(&self.workspace.source, &specification, &request, &options, self.setting.control);
         self.show_report(&mut report);
+        self.setting.host.print(&unproved(&report, |names| format!(":prove {names}")).unwrap_or_default());
         Ok(report.status())
     }
 

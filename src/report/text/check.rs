@@ -54,7 +54,7 @@ fn summary(run: &Run, style: Style) -> String {
     for check in ran() {
         let time = style.paint(Tone::Faint, format!("[{}]", words::duration(check.seconds)));
         let findings = format!("{}  {time}", harmless(&words::findings(check)));
-        table.push([status_label(check.status(), style), style.paint(Tone::Strong, harmless(&check.name)), findings]);
+        table.push([status_label(check.standing(), style), style.paint(Tone::Strong, harmless(&check.name)), findings]);
     }
     for (row, line) in skipped(run, style).into_iter().enumerate() {
         let label = if row == 0 { status_label(Status::Skipped, style) } else { String::new() };

@@ -60,7 +60,9 @@ pub fn why_false(source: &Source, because: Because, span: Span, style: Style) ->
     if is_whole && because.operands.is_empty() && because.values.is_empty() {
         return String::new();
     }
-    let fault = Fault { because: Some(because), ..Fault::new(FailureKind::Assertion, span, "") };
+    // It stands in no clause, so only the false part is marked.
+    let fault = Fault::new(FailureKind::Assertion, because.span, "");
+    let fault = Fault { because: Some(because), ..fault };
     place_and_values(source, &fault.into(), style)
 }
 

@@ -23,7 +23,8 @@ pub fn sweep(source: &Source, runs: &[Run], style: Style) -> Vec<String> {
     } else {
         series.iter().flat_map(|each| sweep.details(source, each)).collect()
     };
-    let worst = runs.iter().find(|run| matches!(run.status(), Status::Fails | Status::Incomplete));
+    let worst = runs.iter().find(|run| run.rejected.is_none() && run.status() != Status::Holds);
+    let worst = worst.or(runs.iter().find(|run| run.status() == Status::Incomplete));
     let worst = worst.or(runs.iter().find(|run| run.rejected.is_none())).unwrap_or(&runs[0]);
     paragraphs.extend(never_ran(runs).map(|spans| check::coverage(source, worst, &spans, style)));
     paragraphs.push(sweep.tables(&series));
@@ -208,7 +209,7 @@ impl<'a> Sweep<'a> {
         let cell = |series: &&Series| {
             let Some(check) = series.results[run] else { return String::new() };
             let mark = self.changes_at(series, run).then(|| format!(" {}", self.style.paint(Tone::Remark, "◀")));
-            format!("{}  {}{}", label(check.status()), brief(check), mark.unwrap_or_default())
+            format!("{}  {}{}", label(check.standing()), brief(check), mark.unwrap_or_default())
         };
         group.iter().map(cell).collect()
     }
@@ -220,7 +221,7 @@ impl<'a> Sweep<'a> {
             ("first reaches a printtrace", series.first_change_to(|check| check.printtraces > 0)),
             ("first holds", series.first_change_to(has(Status::Holds)).filter(|_| !starts_well)),
             ("first fails", series.first_change_to(has(Status::Fails))),
-            ("is first incomplete", series.first(has(Status::Incomplete))),
+            ("is first incomplete", series.first(|check| check.standing() == Status::Incomplete)),
         ];
         let sentence = |(event, first): (&str, Option<(usize, &Check)>)| {
             let (run, check) = first?;
