@@ -13,14 +13,20 @@ use crate::typing::{DefinitionId, DefinitionKind, Typing};
 
 pub fn hover(document: &Document, offset: u32, settings: &Settings) -> Option<lsp::Hover> {
     let analysis = document.analysis();
+    let markdown = |value, span| {
+        let contents = lsp::Contents::MarkupContent(lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value });
+        Some(lsp::Hover { contents, range: Some(document.range(span)) })
+    };
+    if let Some(field) = analysis.typing.field_at(offset) {
+        let (typed, record) = analysis.typing.field_texts(field);
+        return markdown(format!("```riscal\n{typed}\n```\n\nA field of `{record}`."), field.span);
+    }
     let (span, id) = navigation::name_at(document, offset)?;
     let heading =
         format!("```riscal\n{}\n```", written_type(document, id).unwrap_or_else(|| signature(&analysis.typing, id)));
     let parts =
         [Some(heading), sizes::describe(document, id, settings), comment(document, id).map(|text| escaped(&text))];
-    let value = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
-    let contents = lsp::Contents::MarkupContent(lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value });
-    Some(lsp::Hover { contents, range: Some(document.range(span)) })
+    markdown(parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"), span)
 }
 
 /// A declaration's head, as it would be written.

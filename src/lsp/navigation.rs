@@ -5,12 +5,22 @@ use gen_lsp_types::{DocumentHighlight, Location, Range, WorkspaceEdit};
 use super::analysis::{Analysis, declared_names};
 use super::completion::locals;
 use super::document::Document;
-use crate::source::{Diagnostic, Severity, Source, Span};
+use crate::source::{Diagnostic, Severity, Source, Span, has_errors};
 use crate::syntax::token::Kind;
 use crate::typing::{DefinitionId, DefinitionKind};
 
 pub fn definition(document: &Document, offset: u32) -> Option<Location> {
-    Some(document.location(document.analysis().typing.definition(name_at(document, offset)?.1).span))
+    let analysis = document.analysis();
+    let declaration = match places_of_field(analysis, offset) {
+        Some(places) => places[0],
+        None => analysis.typing.definition(name_at(document, offset)?.1).span,
+    };
+    Some(document.location(declaration))
+}
+
+/// The first is taken for the field's declaration.
+fn places_of_field(analysis: &Analysis, offset: u32) -> Option<Vec<Span>> {
+    analysis.typing.field_at(offset).map(|field| analysis.typing.places_of_field(field))
 }
 
 /// The name at `offset` and what it stands for; in text with a syntax error, what it most likely stands for.
@@ -29,9 +39,14 @@ pub fn name_at(document: &Document, offset: u32) -> Option<(Span, DefinitionId)>
 
 pub fn references(document: &Document, offset: u32, with_declaration: bool) -> Option<Vec<Location>> {
     let analysis = document.analysis();
-    let (_, id) = analysis.reference_at(offset)?;
-    let declaration = analysis.typing.definition(id).span;
-    let spans = analysis.references_to(id).filter(|&span| with_declaration || span != declaration);
+    let (declaration, spans) = match places_of_field(analysis, offset) {
+        Some(places) => (places[0], places),
+        None => {
+            let (_, id) = analysis.reference_at(offset)?;
+            (analysis.typing.definition(id).span, analysis.references_to(id).collect())
+        }
+    };
+    let spans = spans.into_iter().filter(|&span| with_declaration || span != declaration);
     Some(spans.map(|span| document.location(span)).collect())
 }
 
@@ -45,18 +60,39 @@ fn renameable(analysis: &Analysis, offset: u32) -> Option<(Span, DefinitionId)> 
 }
 
 pub fn prepare_rename(document: &Document, offset: u32) -> Option<Range> {
-    renameable(document.analysis(), offset).map(|(span, _)| document.range(span))
+    let analysis = document.analysis();
+    let field = analysis.typing.field_at(offset).map(|field| field.span);
+    field.or_else(|| Some(renameable(analysis, offset)?.0)).map(|span| document.range(span))
 }
 
 /// Refuses a new name after which any name would stand for something else.
 pub fn rename(document: &Document, offset: u32, name: &str) -> Result<WorkspaceEdit, String> {
     let analysis = document.analysis();
-    let (_, id) = renameable(analysis, offset).ok_or("There is no name here that can be renamed.")?;
+    let spans = places_to_rename(document, offset)?;
     let alone = Source::new("", name);
     let tokens = crate::syntax::tokens(&alone, alone.file().span);
     if !matches!(tokens[..], [token] if token.kind == Kind::Name && token.span == alone.file().span) {
         return Err(format!("`{name}` is reserved, or is not a letter followed by letters, digits and `_`."));
     }
+    let renamed = Analysis::new(&Source::new("", &replaced(document.text(), &spans, name)));
+    let is_error = |diagnostic: &&Diagnostic| diagnostic.severity == Severity::Error;
+    let errors = |analysis: &Analysis| analysis.diagnostics.iter().filter(is_error).count();
+    let meanings = |analysis: &Analysis| analysis.references().iter().map(|&(_, id)| id).collect::<Vec<_>>();
+    if errors(&renamed) > errors(analysis) || meanings(&renamed) != meanings(analysis) {
+        return Err(format!("`{name}` would clash with another name."));
+    }
+    Ok(document.workspace_edit(spans.into_iter().map(|span| document.replacement(span, name)).collect()))
+}
+
+fn places_to_rename(document: &Document, offset: u32) -> Result<Vec<Span>, String> {
+    let analysis = document.analysis();
+    if let Some(places) = places_of_field(analysis, offset) {
+        return match has_errors(&analysis.diagnostics) {
+            true => Err("An error may hide uses of this field; mend that first.".into()),
+            false => Ok(places),
+        };
+    }
+    let (_, id) = renameable(analysis, offset).ok_or("There is no name here that can be renamed.")?;
     let definition = analysis.typing.definition(id);
     if is_in_unread_text(document, &definition.name) {
         return Err(format!("`{}` occurs in text with a syntax error; mend that first.", definition.name));
@@ -66,15 +102,7 @@ pub fn rename(document: &Document, offset: u32, name: &str) -> Result<WorkspaceE
         spans.extend(in_check_comments(document, &definition.name));
         spans.sort_unstable();
     }
-
-    let renamed = Analysis::new(&Source::new("", &replaced(document.text(), &spans, name)));
-    let is_error = |diagnostic: &&Diagnostic| diagnostic.severity == Severity::Error;
-    let errors = |analysis: &Analysis| analysis.diagnostics.iter().filter(is_error).count();
-    let meanings = |analysis: &Analysis| analysis.references().iter().map(|&(_, id)| id).collect::<Vec<_>>();
-    if errors(&renamed) > errors(analysis) || meanings(&renamed) != meanings(analysis) {
-        return Err(format!("`{name}` would clash with another name."));
-    }
-    Ok(document.workspace_edit(spans.into_iter().map(|span| document.replacement(span, name)).collect()))
+    Ok(spans)
 }
 
 fn replaced(text: &str, spans: &[Span], name: &str) -> String {

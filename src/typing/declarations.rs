@@ -235,6 +235,9 @@ impl Checker<'_> {
                 TypeKind::Set(element) => Kind::Set(self.ty(element)),
             };
             let ty = self.make(kind, written.span);
+            if let TypeKind::Record(fields) = &written.kind {
+                self.mention_fields(ty, fields.iter().map(|field| &field.name));
+            }
             self.typing.types.label(ty, self.source.text(written.span))
         })
     }

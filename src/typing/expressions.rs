@@ -59,9 +59,10 @@ impl Checker<'_> {
             }
             ExprKind::Record(fields) => {
                 self.distinct(fields.iter().map(|field| &field.name));
-                let fields = fields.iter().map(|field| (field.name.text.as_str().into(), self.expr(&field.value)));
-                let kind = Kind::Record(fields.collect());
-                self.make(kind, span)
+                let typed = fields.iter().map(|field| (field.name.text.as_str().into(), self.expr(&field.value)));
+                let kind = Kind::Record(typed.collect());
+                let record = self.make(kind, span);
+                self.mention_fields(record, fields.iter().map(|field| &field.name))
             }
             ExprKind::Builder { ty, element } => self.builder(ty, element),
             ExprKind::Select { base, selector } => self.component_variable(base, selector).unwrap_or_else(|| {
@@ -264,7 +265,10 @@ impl Checker<'_> {
                 self.bad_selection(self.mismatch_error(span, "a tuple", whole), number)
             }
             (Selector::Field(name), Kind::Record(fields)) => match fields.iter().find(|field| *field.0 == name.text) {
-                Some(&(_, ty)) => ty,
+                Some(&(_, ty)) => {
+                    self.mention_fields(whole, [&**name]);
+                    ty
+                }
                 None => {
                     let message = format!("{} has no field `{}`", self.describe(whole), name.text);
                     let diagnostic = self.unknown(name, message, fields.iter().map(|field| &*field.0));

@@ -8,6 +8,7 @@ mod checker;
 mod commands;
 mod declarations;
 mod expressions;
+mod fields;
 mod format;
 mod names;
 mod shapes;
@@ -89,6 +90,7 @@ pub struct Typing {
     /// By [`NodeId`]: what a name stands for, or the implicit name that a node brings.
     meanings: Vec<Option<DefinitionId>>,
     references: Vec<(Span, DefinitionId)>,
+    fields: Vec<fields::FieldMention>,
     sent: FxHashSet<DefinitionId>,
 }
 

@@ -225,6 +225,23 @@ fn names_are_found_and_renamed() {
 }
 
 #[test]
+fn a_field_is_one_name_in_all_records_of_its_shape() {
+    let text = "type Point = Record[px:ℕ[3], py:Bool];
+        val other = ⟨px:⊤⟩;
+        proc f(p:Point):Point { var q:Point ≔ ⟨px:1, py:other.px⟩; q.px ≔ p.px; return q with .px = 0; }";
+    let mut client = Client::open(text);
+    assert_contains(&client.result("hover", "p.^px")["contents"]["value"], &["px:ℕ[3]", "field of `Point`"]);
+    assert_eq!(client.result("definition", "q.^px")["range"]["start"], client.position("Record[^px"));
+    assert_eq!(all(&client.result("references", "other.^px"), "/range/start/line"), [1, 2]);
+
+    let mut rename = |name| client.ask("rename", "p.^px", json!({ "newName": name }));
+    assert_contains(&rename("py")["error"]["message"], &["clash"]);
+    let edits = rename("left")["result"]["changes"][URI].take();
+    let expected = text.replace("px", "left").replace("left:⊤", "px:⊤").replace("other.left", "other.px");
+    assert_eq!(client.edited(&edits), expected);
+}
+
+#[test]
 fn completion_offers_what_is_in_scope() {
     let mut client = Client::open("");
     let mut labels = |ending: &str| {
