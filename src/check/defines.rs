@@ -54,6 +54,18 @@ impl Define {
     }
 }
 
+/// As [`Define::parse`] reads it.
+impl std::fmt::Display for Define {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let stretch = |values: &[i64]| match values {
+            [first, .., last] => format!("{first}..{last}"),
+            _ => values[0].to_string(),
+        };
+        let stretches = self.values.chunk_by(|value, next| value.checked_add(1) == Some(*next)).map(stretch);
+        write!(out, "{}={}", self.name, stretches.collect::<Vec<_>>().join(","))
+    }
+}
+
 /// A comment counts if it is a line of its own, and `-D` follows `check:`.
 fn in_comments(source: &Source) -> Result<Vec<Define>, Diagnostic> {
     let mut defines = Vec::new();
@@ -107,17 +119,5 @@ mod tests {
         let source = Source::new("", "// check: that it sorts\n// check: -D L=15 -DN=1..2\r\nval L:ℕ;");
         let defines = Define::with_comments(&source, &[Define::parse("L=3").unwrap()]).unwrap();
         assert_eq!(defines, [Define::parse("N=1,2").unwrap(), Define::parse("L=3").unwrap()]);
-    }
-}
-
-/// As [`Define::parse`] reads it.
-impl std::fmt::Display for Define {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let stretch = |values: &[i64]| match values {
-            [first, .., last] => format!("{first}..{last}"),
-            _ => values[0].to_string(),
-        };
-        let stretches = self.values.chunk_by(|value, next| value.checked_add(1) == Some(*next)).map(stretch);
-        write!(out, "{}={}", self.name, stretches.collect::<Vec<_>>().join(","))
     }
 }
