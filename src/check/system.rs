@@ -8,7 +8,7 @@ use super::value_names::value_names;
 use super::{
     Check, Context, Counts, Method, SearchCounts, Trace, Verdict, engine, notes, replay, simulation, symmetry, temporal,
 };
-use crate::control::Cutoff;
+use crate::control::{Cutoff, Progress};
 use crate::eval::{ActionStop, Choices, Fault, Stop};
 use crate::model::{FailureKind, Formula, System};
 use crate::packing::Packing;
@@ -34,6 +34,10 @@ pub fn check(
             return check.verdict = context.verdict(stop, |_| {});
         }
     };
+    for warning in notes::many_orders(context, system) {
+        context.control.report(Progress::Notice(warning.message.clone()));
+        diagnostics.push(warning);
+    }
     let tree = TreeSystem { context, system, packing: &packing, goal };
     let mut initial = Initial::of(tree);
     check.output = std::mem::take(&mut initial.output);

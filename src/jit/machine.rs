@@ -19,6 +19,7 @@ use crate::search::{Mark, Marks};
 
 /// Rounds and calls between two looks at the clock.
 const FUEL: u64 = 1 << 10;
+const ELEMENTS_FOR_FUEL: usize = 64;
 /// The most words of one `choose`'s candidates, or of one batch's successors.
 const MOST_WORDS: usize = 1 << 28;
 
@@ -267,6 +268,14 @@ impl<'p, 'm> Machine<'p, 'm> {
             }
             other => self.stop(other),
         }
+    }
+
+    /// Looks for a cutoff the sooner, the larger the values that a run-time call has worked on.
+    pub fn spend_on<'v>(&mut self, values: impl Iterator<Item = &'v Value>) -> Outcome<()> {
+        let cost: usize = values.map(|value| value.bulk() / ELEMENTS_FOR_FUEL).sum();
+        let left = (self.get(Register::Fuel) as i64).saturating_sub_unsigned(cost as u64);
+        self.set(Register::Fuel, left as u64);
+        if left < 0 { self.poll() } else { Ok(()) }
     }
 
     pub fn poll(&mut self) -> Outcome<()> {

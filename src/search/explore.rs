@@ -228,7 +228,10 @@ impl<'a> Search<'a> {
                 self.level.wanted = wanted.without(FATAL) | (self.level.wanted & FATAL);
                 Ok(())
             }
-            _ => Err(End::Stopped),
+            _ => {
+                self.frontier.retract_level();
+                Err(End::Stopped)
+            }
         }
     }
 

@@ -119,6 +119,11 @@ impl<'a> Frontier<'a> {
         counts
     }
 
+    /// Leaves the last level's transitions uncounted. How many a failing state has depends on the expander.
+    pub fn retract_level(&mut self) {
+        each(&mut self.workers).for_each(|one| one.pacer.batch.transitions.copy_from_slice(&one.earlier_transitions));
+    }
+
     pub fn take_marked(&mut self) -> Vec<MarkedState> {
         let lists = each(&mut self.workers).map(|worker| &mut worker.shortlist);
         lists.filter(|list| list.marks() != Marks::default()).flat_map(|list| list.take()).collect()
@@ -153,6 +158,7 @@ impl<'a> Frontier<'a> {
     /// Expands `level`, and puts the next one on the tape. `outcome` is how this process has fared since the last
     /// exchange. If another process is cut short, the level is not whole although this one says `Ok`.
     pub fn advance(&mut self, level: &Level, mut outcome: Result<(), Cutoff>, pool: &mut Pool) -> Result<(), Cutoff> {
+        each(&mut self.workers).for_each(|one| one.earlier_transitions.copy_from_slice(&one.pacer.batch.transitions));
         let mut rest = level.positions.clone();
         let mut sending = self.peers;
         loop {

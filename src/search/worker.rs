@@ -76,6 +76,8 @@ impl Round<'_> {
 pub struct Worker {
     words: usize,
     pub pacer: Pacer,
+    /// The transitions that it had counted when the level began.
+    pub earlier_transitions: Vec<u64>,
     pub traces: u64,
     pub expanded: u64,
     pub shortlist: Shortlist,
@@ -97,6 +99,7 @@ impl Worker {
         Self {
             words: system.words(),
             pacer: Pacer::new(system.words(), system.actions()),
+            earlier_transitions: vec![0; system.actions()],
             traces: 0,
             expanded: 0,
             shortlist: Shortlist::default(),

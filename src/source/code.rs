@@ -61,6 +61,7 @@ codes! {
     Vacuous = "vacuous",
     NoTrace = "no-trace",
     TooManyInputs = "too-many-inputs",
+    ManyOrders = "many-orders",
     Checkpoint = "checkpoint",
     Cluster = "cluster",
 

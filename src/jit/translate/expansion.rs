@@ -66,7 +66,9 @@ impl<'m> Unit<'m> {
                     }
                     this.budget = budget;
                     group.iter().fold(this.f.int(0), |total, &position| {
-                        let firing = this.firing(&system.actions[position], next, labelled.then_some(position), &[]);
+                        let action = &system.actions[position];
+                        let mut firing = this.firing(action, next, labelled.then_some(position), &[]);
+                        firing.drawing = this.unit.drawing(system, action).filter(|_| !labelled);
                         this.fire_all(&firing);
                         let taken = this.count_taken(&firing, position);
                         this.f.add(total, taken)
@@ -111,8 +113,8 @@ impl<'m> Unit<'m> {
             let (count, guard) =
                 (self.instance_count(subject.system, action), self.weight_of_all(action.guard.iter().map(Node::Expr)));
             let is_small = count <= SIFTED.end - total && count * guard <= MOST_ANALYSED;
-            let Some(Sifting { lanes, decided }) = (sifts && is_small).then(|| self.sifting(subject, action)).flatten()
-            else {
+            let sifts = sifts && is_small && self.drawing(subject.system, action).is_none();
+            let Some(Sifting { lanes, decided }) = sifts.then(|| self.sifting(subject, action)).flatten() else {
                 direct.push(position);
                 continue;
             };

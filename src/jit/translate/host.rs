@@ -117,6 +117,7 @@ impl<'m> Translator<'_, 'm> {
         self.host(arguments, &result, move |machine, words| {
             let (values, rest) = machine.boxes.decode(&forms, words);
             let value = run(&mut machine.evaluator, &values)?;
+            machine.spend_on(values.iter().chain([&value]))?;
             machine.boxes.encode(&form, value, rest);
             Ok(())
         })

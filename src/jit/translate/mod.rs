@@ -11,6 +11,7 @@ mod bits;
 mod call;
 mod command;
 mod convert;
+mod drawing;
 mod expansion;
 mod expression;
 mod flow;

@@ -1,6 +1,7 @@
 //! One action in one state: its instances, its guard, its body and the records of its outcomes.
 
 use super::command::Targets;
+use super::drawing::Drawing;
 use super::expression::conjuncts;
 use super::flow::CHEAP;
 use super::value::Val;
@@ -24,6 +25,8 @@ pub struct Firing<'m> {
     action: &'m Action,
     /// Each with whether it is already known to hold.
     guard: Vec<(Step<'m>, bool)>,
+    /// The test that takes the place of going through a parameter's type.
+    pub drawing: Option<Drawing<'m>>,
     /// The variables of the state that the body may change: [`STATE`], and those that are handles.
     targets: Targets,
     before: Val,
@@ -56,7 +59,8 @@ impl<'m> Translator<'_, 'm> {
         let guard =
             self.guard_steps(action).into_iter().zip(decided.iter().copied().chain(std::iter::repeat(false))).collect();
         let zero = self.f.int(0);
-        Firing { action, guard, targets, before: self.local(STATE), next, taken: self.f.var_of(zero), label }
+        let (before, taken) = (self.local(STATE), self.f.var_of(zero));
+        Firing { action, guard, drawing: None, targets, before, next, taken, label }
     }
 
     /// Each parameter's values, unless a message gives them.
@@ -67,10 +71,15 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn fire_all(&mut self, firing: &Firing<'m>) {
-        let Some(parameters) = self.parameters(firing.action) else { return };
+        let Some(mut parameters) = self.parameters(firing.action) else { return };
         if parameters.iter().fold(1, |count, part| part.0.saturating_mul(count)) == i64::MAX {
             // The evaluator says that there are too many.
             return self.fail_here();
+        }
+        for (local, (count, _)) in firing.action.parameters.iter().zip(&mut parameters) {
+            if firing.drawing.is_some_and(|drawing| drawing.parameter == *local) {
+                *count = 1;
+            }
         }
         let zero = self.f.int(0);
         self.instances(firing, &parameters, zero);
@@ -124,6 +133,11 @@ impl<'m> Translator<'_, 'm> {
         let Some(((step, decided), rest)) = guard.split_first() else {
             return self.take_transition(enabled, firing, instance);
         };
+        if let Some(drawing) = firing.drawing.filter(|drawing| drawing.step + guard.len() == firing.guard.len()) {
+            let always = self.f.bool(true);
+            let each = &mut |this: &mut Self| this.provided(always, rest, firing, instance);
+            return self.when(enabled, |this| this.draw(drawing, each));
+        }
         let (truth, code) = self.assuming(enabled, true, |this| this.step(step));
         let both = if *decided && matches!(step, Step::Test(_)) {
             if code.is_empty() && enabled.constant().is_some() {
