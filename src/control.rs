@@ -78,6 +78,11 @@ impl Control {
         Self { deadline: deadline.into_iter().chain(self.deadline).min(), alarms_before, ..self.clone() }
     }
 
+    /// The same, but with all of `timeout` before it, whatever is left of this one's time.
+    pub fn renewed(&self, timeout: Option<Duration>) -> Self {
+        Self { deadline: None, ..self.clone() }.with_timeout(timeout)
+    }
+
     /// A control that ends when this one does, but can also be interrupted alone.
     pub fn part(&self) -> Self {
         let outer = self.outer.iter().chain([&self.interrupted]).cloned().collect();

@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Check, Define, Request, Status};
 use crate::lower::Specification;
 use crate::source::{Diagnostic, Source, Span};
-use crate::syntax::ast::DeclarationKind;
 
 #[derive(Default)]
 pub struct Reuse {
@@ -28,7 +27,7 @@ impl Reuse {
         let mut users = FxHashMap::<&str, Vec<&str>>::default();
         for declaration in specification.declarations() {
             let words = source.text(declaration.span).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            let declared = declared_names(&declaration.kind);
+            let declared: Vec<&str> = declaration.names().into_iter().map(|name| &*name.text).collect();
             // A number ends where a name begins: `2L` is two tokens.
             for word in words.map(|word| word.trim_start_matches(|c: char| !c.is_ascii_alphabetic())) {
                 users.entry(word).or_default().extend(&declared);
@@ -53,16 +52,5 @@ impl Reuse {
             let again = Check { seconds: 0.0, ..check.clone() };
             self.held.insert(check.span, (again, diagnostics.to_vec()));
         }
-    }
-}
-
-fn declared_names(declaration: &DeclarationKind) -> Vec<&str> {
-    use DeclarationKind::*;
-    match declaration {
-        Constant { name } | Value { name, .. } | Formula { name, .. } | Type { name, .. } => vec![&name.text],
-        Terms { types, .. } => types.iter().map(|ty| &*ty.name.text).collect(),
-        Operation(operation) => vec![&operation.name.text],
-        System(system) => vec![&system.name.text],
-        Error { .. } => Vec::new(),
     }
 }

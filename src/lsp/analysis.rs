@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use crate::game;
 use crate::source::{Code, Diagnostic, MAX_FILE_BYTES, Source, Span};
-use crate::syntax::ast::{Declaration, DeclarationKind, File, Name, NodeIds};
+use crate::syntax::ast::{Declaration, File, Name, NodeIds};
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::{parse_file, tokens};
 use crate::typing::{DefinitionId, Typing};
@@ -86,19 +86,5 @@ impl Analysis {
     /// The definition of a name that the tree declares.
     pub fn definition_of(&self, name: &Name) -> Option<DefinitionId> {
         self.typing.meaning(name.id)
-    }
-}
-
-/// The top-level names that a declaration brings.
-pub fn declared_names(declaration: &Declaration) -> Vec<&Name> {
-    match &declaration.kind {
-        DeclarationKind::Constant { name }
-        | DeclarationKind::Value { name, .. }
-        | DeclarationKind::Formula { name, .. }
-        | DeclarationKind::Type { name, .. } => vec![name],
-        DeclarationKind::Terms { types, .. } => types.iter().map(|ty| &ty.name).collect(),
-        DeclarationKind::Operation(operation) => vec![&operation.name],
-        DeclarationKind::System(system) => vec![&system.name],
-        DeclarationKind::Error { name } => name.iter().collect(),
     }
 }

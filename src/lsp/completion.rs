@@ -3,7 +3,6 @@
 use gen_lsp_types::{CompletionItem, CompletionItemKind as ItemKind, CompletionItemTextEdit};
 use rustc_hash::FxHashSet;
 
-use super::analysis::declared_names;
 use super::document::Document;
 use super::hover::signature;
 use crate::source::Span;
@@ -43,7 +42,7 @@ pub fn complete(document: &Document, offset: u32) -> Vec<CompletionItem> {
     let mut names: Vec<CompletionItem> = locals(&code)
         .into_iter()
         .map(|span| item(document, source.text(span), analysis.reference_at(span.end).map(|(_, id)| id)))
-        .chain(earlier.flat_map(declared_names).filter(|name| name.span.end != offset).map(of_name))
+        .chain(earlier.flat_map(|declaration| declaration.names()).filter(|name| name.span.end != offset).map(of_name))
         .collect();
     let wants_type = previous == Some(Kind::Colon) && !is_in(&code, Kind::LeftAngle);
     names.retain(|item| !wants_type || item.kind == Some(ItemKind::Struct));

@@ -2,7 +2,6 @@
 
 use gen_lsp_types as lsp;
 
-use super::analysis::declared_names;
 use super::document::Document;
 use super::settings::Settings;
 use super::{completion, navigation, sizes};
@@ -175,7 +174,7 @@ fn callees(document: &Document, code: &[Token]) -> Vec<DefinitionId> {
     let declarations = analysis.file.declarations.iter();
     let operations = declarations.filter(|declaration| matches!(declaration.kind, DeclarationKind::Operation(_)));
     let names = completion::members(document, &code[..code.len() - 1])
-        .unwrap_or_else(|| operations.flat_map(declared_names).collect());
+        .unwrap_or_else(|| operations.flat_map(|declaration| declaration.names()).collect());
     let mut ids: Vec<_> =
         names.into_iter().filter(|it| it.text == name).filter_map(|it| analysis.definition_of(it)).collect();
     ids.sort_unstable();

@@ -2,7 +2,7 @@
 
 use gen_lsp_types::{DocumentHighlight, Location, Range, WorkspaceEdit};
 
-use super::analysis::{Analysis, declared_names};
+use super::analysis::Analysis;
 use super::completion::locals;
 use super::document::Document;
 use crate::source::{Diagnostic, Severity, Source, Span, has_errors};
@@ -30,7 +30,8 @@ pub fn name_at(document: &Document, offset: u32) -> Option<(Span, DefinitionId)>
         let mut code = analysis.has_syntax_error().then(|| analysis.code_before(source, offset + 1))?;
         code.pop_if(|last| last.kind != Kind::Name && last.span.start == offset);
         let name = code.last().filter(|last| last.kind == Kind::Name && offset <= last.span.end)?.span;
-        let global = analysis.file.declarations.iter().flat_map(declared_names).map(|global| global.span);
+        let global =
+            analysis.file.declarations.iter().flat_map(|declaration| declaration.names()).map(|global| global.span);
         let mut visible = locals(&code).into_iter().chain(global.filter(|global| global.start < offset));
         let declared = visible.find(|&other| source.text(other) == source.text(name))?;
         Some((name, analysis.reference_at(declared.end)?.1))

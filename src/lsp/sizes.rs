@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::analysis::declared_names;
 use super::checking::constants_for;
 use super::document::Document;
 use super::settings::Settings;
@@ -86,7 +85,7 @@ fn needed_declarations(document: &Document, question: &str) -> String {
     let mut waiting = Vec::new();
     let asked = names_in(question);
     for (index, declaration) in declarations.iter().enumerate() {
-        for name in declared_names(declaration) {
+        for name in declaration.names() {
             let Some(id) = analysis.definition_of(name) else { continue };
             declaring.entry(id).or_default().push(index);
             if asked.contains(&name.text) && !matches!(declaration.kind, DeclarationKind::System(_)) {

@@ -2,7 +2,6 @@
 
 use gen_lsp_types::{DocumentSymbol, SemanticToken, SemanticTokens, SymbolKind};
 
-use super::analysis::declared_names;
 use super::document::Document;
 use super::hover::signature;
 use crate::source::Span;
@@ -30,7 +29,7 @@ fn of_declaration(document: &Document, declaration: &Declaration) -> Vec<Documen
         DeclarationKind::Operation(_) => (SymbolKind::Function, Vec::new()),
         _ => (SymbolKind::Constant, Vec::new()),
     };
-    let name = declared_names(declaration).pop();
+    let name = declaration.names().pop();
     name.map(|name| symbol(document, name, declaration.span, kind, children)).into_iter().collect()
 }
 

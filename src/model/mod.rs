@@ -7,6 +7,7 @@
 
 mod effects;
 mod failure_kind;
+mod interval;
 mod system;
 mod tree;
 mod types;
@@ -17,6 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use effects::Effects;
 pub use failure_kind::FailureKind;
+pub use interval::{Interval, result_bounds};
 pub use system::*;
 pub use tree::*;
 pub use types::*;

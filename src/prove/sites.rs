@@ -186,6 +186,6 @@ fn bounds(model: &Model, expr: &Expr) -> Option<(i128, i128)> {
 fn arithmetic_bounds(op: BinaryOp, left: (i128, i128), right: (i128, i128)) -> Option<(i128, i128)> {
     match op {
         BinaryOp::Divide | BinaryOp::Remainder if right.0 <= 0 && 0 <= right.1 => None,
-        _ => super::smt::result_bounds(op, left, right),
+        _ => crate::model::result_bounds(op, left, right),
     }
 }

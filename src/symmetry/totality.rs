@@ -7,13 +7,11 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::operators::arithmetic;
 use crate::model::{
-    BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Local, MAX_ELEMENTS, Model, Node, OperationId, OperationKind,
-    Selector, StmtKind, Type, TypeKind, UnaryOp, Value,
+    BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Interval, Local, MAX_ELEMENTS, Model, Node, OperationId,
+    OperationKind, Selector, StmtKind, Type, TypeKind, UnaryOp, Value, result_bounds,
 };
 use crate::source::Span;
 use crate::typing::deeper;
-
-type Interval = (i128, i128);
 
 /// The intervals of one frame's variables, where they are narrower than their types.
 #[derive(Default)]
@@ -172,16 +170,10 @@ impl<'m> Totality<'m> {
     }
 }
 
-fn combine(op: BinaryOp, (a, b): Interval, (c, d): Interval) -> Option<Interval> {
-    let hull = |corners: [i128; 4]| corners.into_iter().min().zip(corners.into_iter().max());
-    match op {
-        BinaryOp::Add => Some((a + c, b + d)),
-        BinaryOp::Subtract => Some((a - d, b - c)),
-        BinaryOp::Multiply => hull([a * c, a * d, b * c, b * d]),
-        BinaryOp::Divide if c > 0 || d < 0 => hull([a / c, a / d, b / c, b / d]),
-        BinaryOp::Remainder if c > 0 => Some((if a < 0 { 1 - d } else { 0 }, d - 1)),
-        _ => None,
-    }
+/// `None` also where the divisor may be 0.
+fn combine(op: BinaryOp, left: Interval, right: Interval) -> Option<Interval> {
+    let may_fail = matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && (right.0..=right.1).contains(&0);
+    result_bounds(op, left, right).filter(|_| !may_fail)
 }
 
 /// At most how many candidates a binding has. No search lives to see 2^40 of them.

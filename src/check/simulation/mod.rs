@@ -13,7 +13,7 @@ use super::context::disagreement;
 use super::trace::{Initial, Tracer};
 use super::tree_system::TreeSystem;
 use super::{Check, Context, Counts, Simulation, Verdict};
-use crate::control::{Control, Cutoff, Progress};
+use crate::control::{Cutoff, Progress};
 use crate::eval::{Choices, with_deep_stack};
 use crate::search::TransitionSystem;
 use crate::source::Diagnostic;
@@ -56,8 +56,8 @@ pub fn simulate(
     };
     check.counts = Counts::Simulation { seed: plan.seed, runs: number + 1, steps: walk.len() as u64 };
     let walk = shrink::shrink(tree, engine, walk);
-    // A failure that was found in time is shown, however late it is now.
-    let unhurried = Context { control: &Control::default(), ..context };
+    // A failure that was found in time gets time of its own to be explained.
+    let unhurried = Context { control: &context.control.renewed(context.request.timeout), ..context };
     match explain(TreeSystem { context: unhurried, ..tree }, initial, &walk, plan) {
         Ok(verdict) => verdict.unwrap_or_else(|| disagreement(&system.name, system.span, diagnostics)),
         Err(cutoff) => Verdict::Incomplete(cutoff),

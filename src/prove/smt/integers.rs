@@ -4,31 +4,13 @@ use super::encoder::{Encoded, Encoder, Halt};
 use super::symbolic::Symbolic;
 use super::terms::{FALSE, TRUE, Term, Terms};
 use crate::eval::operators;
-use crate::model::{BinaryOp, Value};
+use crate::model::{BinaryOp, Value, result_bounds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Int {
     pub term: Term,
     pub low: i128,
     pub high: i128,
-}
-
-/// Bounds of the result of `+`, `-`, `⋅`, `/` or `%` on 64-bit operands, for a divisor that is not 0.
-pub fn result_bounds(op: BinaryOp, (a, b): (i128, i128), (c, d): (i128, i128)) -> Option<(i128, i128)> {
-    let hull = |corners: [i128; 4]| corners.into_iter().min().zip(corners.into_iter().max());
-    match op {
-        BinaryOp::Add => Some((a + c, b + d)),
-        BinaryOp::Subtract => Some((a - d, b - c)),
-        BinaryOp::Multiply => hull([a * c, a * d, b * c, b * d]),
-        BinaryOp::Divide if c > 0 || d < 0 => hull([a / c, a / d, b / c, b / d]),
-        BinaryOp::Divide if c == 0 => hull([a, b, 0, 0]),
-        BinaryOp::Divide => hull([a, b, -a, -b]),
-        BinaryOp::Remainder => {
-            let most = (c.abs().max(d.abs()) - 1).max(0);
-            Some((a.clamp(-most, 0), b.clamp(0, most)))
-        }
-        _ => None,
-    }
 }
 
 fn width_of(low: i128, high: i128) -> u32 {

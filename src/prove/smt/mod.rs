@@ -17,6 +17,5 @@ mod symbolic;
 mod terms;
 mod types;
 
-pub use integers::result_bounds;
 pub use query::{Query, UNROLLINGS};
 pub use solver::{Answer, Solver, SolverKind};
