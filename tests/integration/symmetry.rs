@@ -205,12 +205,44 @@ fn callees_subtypes_and_the_goal_are_proved_too() {
     for (declaration, guard, goal, line) in [
         ("pred low(n:ℕ[9]) ⇔ n = 0;", "low(i)", "⊤", 2),
         ("type Low = P with value ≠ 1;", "∃j:Low. i = j", "⊤", 2),
+        ("type Other = P with value ≠ choose j:P;", "∃j:Other. on[j]", "⊤", 2),
+        ("pred late(n:ℤ[2,9]) ⇔ ⊤;", "late(i)", "⊤", 3),
         ("", "⊤", "on[2]", 1),
     ] {
         let text = format!("{TYPES}{declaration}\n{}", system.replace("GUARD", guard));
         let (exit, report) = run(&text, &["-D", "N=3", "--symmetry", "P", "--find", goal]);
         let error = &report["diagnostics"][0];
         assert_eq!((exit, &error["code"], &error["line"]), (2, &"symmetry".into(), &line.into()), "{report}");
+    }
+}
+
+/// Whether such a failure is met depends on the order of the candidates. Each guard has a twin that cannot fail.
+#[test]
+fn a_binder_whose_body_may_fail_is_refused() {
+    let declarations = "pred low(n:ℕ[3]) ⇔ n < 2; pred off(b:Bool) ⇔ ¬b; pred asks(b:Bool) requires ¬b; ⇔ ⊤;
+                        pred promises(b:Bool) ensures result; ⇔ ¬b; theorem claims(b:Bool) ⇔ ¬b;";
+    for (risky, safe) in [
+        ("∃j:P. asks(on[j])", "∃j:P. off(on[j])"),
+        ("∃j:P. promises(on[j])", "∃j:P. off(on[j])"),
+        ("∃j:P. claims(on[j])", "∃j:P. off(on[j])"),
+        ("∃j:P. low(count[j]-1)", "∃j:P. low(3-count[j])"),
+        ("∃j:P. low(count[j]+1)", "∃j:P. low((count[j]/2)+1)"),
+        ("∃j:P. count[j]⋅2^62 = 0", "∃j:P. count[j]⋅2^61 = 0"),
+        ("∃j:P. count[j]⋅(0-2^62) = 0", "∃j:P. count[j]⋅(0-2^61) = 0"),
+        ("∃j:P. (∏k:ℕ[99]. count[j]) = 0", "∃j:P. (∏k:ℕ[99]. count[j]%2) = 0"),
+        ("(∑j:P. (count[j]-1)⋅2^61) ≠ 1", "(∑j:P. count[j]⋅2^61) ≠ 1"),
+    ] {
+        let reduce = |guard: &str| {
+            let text = format!(
+                "{TYPES}{declarations} shared system S {{ var on:Array[N,Bool]; var count:Array[N,ℕ[3]];
+                 action a(i:P) with {guard}; {{ on[i] ≔ ⊤; }} }}"
+            );
+            run(&text, &["S", "-D", "N=3", "--symmetry", "P"])
+        };
+        let (exit, report) = reduce(risky);
+        assert_eq!((exit, &report["diagnostics"][0]["code"]), (2, &"symmetry".into()), "{risky}: {report}");
+        let (exit, report) = reduce(safe);
+        assert_eq!((exit, &report["runs"][0]["checks"][0]["states"]), (0, &4.into()), "{safe}: {report}");
     }
 }
 

@@ -277,6 +277,13 @@ fn what_only_the_constants_tell() {
 }
 
 #[test]
+fn too_many_names_of_one_let_are_refused() {
+    let names: Vec<String> = (0..=2500).map(|n| format!("x{n} = 0")).collect();
+    let found = diagnostics(&["check"], &format!("theorem t() ⇔ let {} in x0 = 0;", names.join(", ")));
+    assert_eq!((found.len(), &found[0]["code"]), (1, &"too-large".into()));
+}
+
+#[test]
 fn types_that_double_or_nest_without_end_are_refused() {
     for step in ["Tuple[A#,A#]", "Set[A#]", "A# with ⊤"] {
         let chain = (0..400).map(|n| format!("type A{} = {};\n", n + 1, step.replace('#', &n.to_string())));
