@@ -225,7 +225,7 @@ fn a_binder_whose_body_may_fail_is_refused() {
         ("∃j:P. asks(on[j])", "∃j:P. off(on[j])"),
         ("∃j:P. promises(on[j])", "∃j:P. off(on[j])"),
         ("∃j:P. claims(on[j])", "∃j:P. off(on[j])"),
-        ("∃j:P. low(count[j]-1)", "∃j:P. low(3-count[j])"),
+        ("∃j:P. low(count[j]-1)", "∃j:P. low((count[j]+1)-1)"),
         ("∃j:P. low(count[j]+1)", "∃j:P. low((count[j]/2)+1)"),
         ("∃j:P. count[j]⋅2^62 = 0", "∃j:P. count[j]⋅2^61 = 0"),
         ("∃j:P. count[j]⋅(0-2^62) = 0", "∃j:P. count[j]⋅(0-2^61) = 0"),
