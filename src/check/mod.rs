@@ -11,6 +11,7 @@ mod evaluation;
 mod findings;
 pub mod game;
 mod inputs;
+mod lint;
 mod literal;
 mod notes;
 mod operation;
@@ -31,11 +32,10 @@ mod tree_system;
 mod value_names;
 mod way;
 
-use std::time::Duration;
-
 pub use context::Context;
 pub use defines::Define;
 pub use evaluation::{Evaluation, evaluate};
+pub use lint::lint;
 pub use outcome::*;
 pub use replay::{RecordedTrace, Recording};
 pub use request::{Method, Request, Sample, Simulation};
@@ -46,26 +46,9 @@ pub use value_names::value_names;
 pub use way::shortest_way;
 
 use crate::control::Control;
-use crate::lower::{Rejection, Specification};
+use crate::lower::Specification;
 use crate::source::{Code, Diagnostic, Source};
 use crate::symmetry::Scalars;
-
-/// How long `lint` waits for the constants that give arrays their lengths.
-const LINT_PATIENCE: Duration = Duration::from_secs(1);
-
-/// Parses and type-checks. Lengths and keys are compared too, in the declarations that need no constant without a value.
-pub fn lint(source: &Source) -> Vec<Diagnostic> {
-    let (specification, mut diagnostics) = Specification::load(source);
-    let Some(specification) = specification else { return diagnostics };
-    let defaults = Define::with_comments(source, &[]).unwrap_or_default();
-    let constants: Vec<_> = defaults.into_iter().filter_map(|it| Some((it.name, *it.values.first()?))).collect();
-    let ready = specification.without(&specification.waiting(&constants));
-    let control = Control::default().with_timeout(Some(LINT_PATIENCE));
-    if let Err(Rejection::Error(errors)) = ready.lower(source, &constants, false, &control) {
-        diagnostics.extend(errors.into_iter().filter(|error| error.code == Code::DifferentKeys));
-    }
-    diagnostics
-}
 
 /// Checks a specification. The formula of `--find` is appended to `source`.
 pub fn check(source: &mut Source, request: &Request, control: &Control) -> Report {

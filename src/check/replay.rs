@@ -136,7 +136,7 @@ impl Replay<'_> {
                 None => temporal::letter(&mut self.evaluator, clause, run.states.last()?).map(|_| None),
             };
             match broken {
-                Ok(hints) => Some((temporal::violation(clause).into(), hints?, loop_start)),
+                Ok(broken) => broken.map(|(fault, hints)| (fault.into(), hints, loop_start)),
                 Err(stop) => Some((stop, Vec::new(), None)),
             }
         })?;

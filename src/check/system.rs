@@ -142,7 +142,11 @@ fn search_from(
 
     if let Some((_, seen)) = end {
         let Some(stop) = seen.stop else { return disagreement(&system.name, system.span, diagnostics) };
-        return context.verdict(stop, |failure| (failure.action, failure.trace) = (seen.action, failing_run));
+        return context.verdict(stop, |failure| {
+            let untraced = "the check was cut short before it had found the way here again, so there is no trace";
+            failure.hints.extend(failing_run.is_none().then(|| untraced.into()));
+            (failure.action, failure.trace) = (seen.action, failing_run);
+        });
     }
     match &explored.end {
         End::Cut(cutoff) => return Verdict::Incomplete(cutoff.clone()),

@@ -96,13 +96,12 @@ impl Evaluator<'_> {
             ExprKind::Match(subject, arms) => self.arm(subject, arms, expr.span, at).and_then(|arm| self.eval(arm, at)),
             ExprKind::SetOf(elements) => self.eval_all(elements, at).map(Value::Set),
             ExprKind::Product(factors) => {
-                let result = operators::product(&self.eval_all::<Vec<_>>(factors, at)?).map_err(undefined)?;
-                self.built(result)
+                let factors: Vec<_> = self.eval_all(factors, at)?;
+                self.product(&factors)
             }
             ExprKind::Subsets(set, sizes) => {
-                let set = self.eval(set, at)?;
-                let result = operators::subsets(&set, &self.integers(sizes, at)?).map_err(undefined)?;
-                self.built(result)
+                let (set, sizes) = (self.eval(set, at)?, self.integers(sizes, at)?);
+                self.subsets(&set, &sizes)
             }
             ExprKind::Fold(op, binding, body) => self.fold(*op, binding, body, expr.span, at),
             ExprKind::Choose { binding, body, otherwise } => match (self.choose(binding, at)?, otherwise) {

@@ -6,6 +6,7 @@
 mod binding;
 mod branches;
 mod call;
+mod combinations;
 mod command;
 mod domain;
 mod explain;

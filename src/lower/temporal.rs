@@ -6,7 +6,9 @@ use super::Lowering;
 use super::constants::rejection;
 use super::lowerer::{Lowerer, Scope};
 use super::nodes::{set_of, tuple};
-use crate::model::{Domain, Expr, ExprKind, FoldOp, Formula, Ltl, MAX_ELEMENTS, TemporalClause, Type, Value};
+use crate::model::{
+    Domain, Expr, ExprKind, FoldOp, Formula, Ltl, MAX_ELEMENTS, TemporalClause, TemporalInstance, Type, Value,
+};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, NodeId, TemporalBinary, TemporalKind, TemporalUnary};
 use crate::typing::{DefinitionId, deeper};
@@ -26,6 +28,11 @@ struct Expansion<'s> {
 type Copies = (Vec<DefinitionId>, FxHashMap<Vec<Value>, usize>);
 
 impl Expansion<'_> {
+    fn grow(&mut self) -> Lowering<()> {
+        self.size += 1;
+        if self.size > MAX_LTL_SIZE { Err(self.too_large().into()) } else { Ok(()) }
+    }
+
     fn too_large(&self) -> Diagnostic {
         Diagnostic::error(Code::TooLarge, format!("this clause expands to more than {MAX_LTL_SIZE} parts"))
             .label(self.span, "each temporal quantifier is spelt out for all its candidates")
@@ -37,15 +44,39 @@ impl<'a> Lowerer<'a> {
     pub fn property(&mut self, written: &'a ast::Property, state: &Scope) -> Lowering<TemporalClause> {
         let span = written.span;
         let mut expansion = Expansion { span, state, size: 0, atoms: Vec::new(), known: FxHashMap::default() };
-        let formula = self.temporal(&written.formula, &mut expansion)?;
-        Ok(TemporalClause { span, fair: written.fair, atoms: expansion.atoms, formula })
+        let (mut instances, mut operands): (Vec<_>, Vec<_>) =
+            self.instances(&written.formula, &[], &mut expansion)?.into_iter().unzip();
+        let unquantified = instances.pop_if(|instance| instance.witnesses.is_empty()).and_then(|_| operands.pop());
+        let formula = unquantified.unwrap_or(Ltl::And(operands));
+        Ok(TemporalClause { span, fair: written.fair, atoms: expansion.atoms, formula, instances })
+    }
+
+    /// Spells out the outer `∀`s. `outer` has the variables of those that are spelt out already.
+    fn instances(
+        &mut self,
+        written: &'a ast::Temporal,
+        outer: &[&'a ast::Name],
+        expansion: &mut Expansion,
+    ) -> Lowering<Vec<(TemporalInstance, Ltl)>> {
+        deeper(|| match &written.kind {
+            TemporalKind::Parenthesized(inner) => self.instances(inner, outer, expansion),
+            TemporalKind::Quantified { universal: true, binding, body } => {
+                expansion.grow()?;
+                let names = binding.variables.iter().map(|variable| &variable.name);
+                let names: Vec<_> = outer.iter().copied().chain(names).collect();
+                let copies = self.copies(binding, expansion, |this, expansion| this.instances(body, &names, expansion));
+                Ok(copies?.into_iter().flatten().collect())
+            }
+            _ => {
+                let witness = |name: &&ast::Name| (name.text.clone(), self.fixed[&self.meaning(name.id)].0.clone());
+                let instance = TemporalInstance { body: written.span, witnesses: outer.iter().map(witness).collect() };
+                Ok(vec![(instance, self.temporal(written, expansion)?)])
+            }
+        })
     }
 
     fn temporal(&mut self, written: &'a ast::Temporal, expansion: &mut Expansion) -> Lowering<Ltl> {
-        expansion.size += 1;
-        if expansion.size > MAX_LTL_SIZE {
-            return Err(expansion.too_large().into());
-        }
+        expansion.grow()?;
         deeper(|| {
             Ok(match &written.kind {
                 TemporalKind::Error => unreachable!("text with an error is not lowered"),
@@ -55,10 +86,10 @@ impl<'a> Lowerer<'a> {
                 TemporalKind::Binary { operator, left, right } => {
                     binary(*operator, self.temporal(left, expansion)?, self.temporal(right, expansion)?)
                 }
-                TemporalKind::Quantified { universal: true, binding, body } => {
-                    Ltl::And(self.copies(binding, body, expansion)?)
+                TemporalKind::Quantified { universal, binding, body } => {
+                    let copies = self.copies(binding, expansion, |this, expansion| this.temporal(body, expansion))?;
+                    if *universal { Ltl::And(copies) } else { Ltl::Or(copies) }
                 }
-                TemporalKind::Quantified { binding, body, .. } => Ltl::Or(self.copies(binding, body, expansion)?),
             })
         })
     }
@@ -81,20 +112,20 @@ impl<'a> Lowerer<'a> {
         variables.iter().map(|variable| self.fixed[variable].0.clone()).collect()
     }
 
-    /// The body, once for each candidate.
-    fn copies(
+    /// What `body` gives for each candidate.
+    fn copies<T>(
         &mut self,
         binding: &'a ast::Binding,
-        body: &'a ast::Temporal,
         expansion: &mut Expansion,
-    ) -> Lowering<Vec<Ltl>> {
+        mut body: impl FnMut(&mut Self, &mut Expansion) -> Lowering<T>,
+    ) -> Lowering<Vec<T>> {
         let ids: Vec<DefinitionId> = binding.variables.iter().map(|variable| self.meaning(variable.name.id)).collect();
         let (candidates, types) = self.candidates(binding, expansion)?;
         let mut copies = Vec::new();
         for candidate in candidates.as_set() {
             let values = candidate.parts().iter().cloned().zip(types.iter().cloned());
             self.fixed.extend(ids.iter().copied().zip(values));
-            copies.push(self.temporal(body, expansion)?);
+            copies.push(body(self, expansion)?);
         }
         ids.iter().for_each(|id| _ = self.fixed.remove(id));
         Ok(copies)

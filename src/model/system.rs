@@ -59,6 +59,15 @@ pub struct TemporalClause {
     /// The `⟦F⟧`s, over the state's variables, one for each value of the quantifiers around them that they read.
     pub atoms: Vec<Formula>,
     pub formula: Ltl,
+    /// If the clause starts with `∀`, its formula is an `And`, and this tells of each operand.
+    pub instances: Vec<TemporalInstance>,
+}
+
+/// The body of a clause's outer `∀`s, for one value of each of their variables.
+#[derive(Clone, Debug)]
+pub struct TemporalInstance {
+    pub body: Span,
+    pub witnesses: Vec<(String, Value)>,
 }
 
 /// Quantifiers are expanded. The empty `And` is true, and the empty `Or` false.

@@ -15,8 +15,8 @@ use super::trace::{Initial, Tracer};
 use super::tree_system::TreeSystem;
 use super::{Trace, Verdict};
 use crate::control::{Cutoff, Progress};
-use crate::eval::{Choices, Fault, Stop, Transition};
-use crate::model::{FailureKind, System, TemporalClause};
+use crate::eval::{Choices, Stop, Transition};
+use crate::model::{System, TemporalClause};
 use crate::search::{Exploration, Graph, Label, TransitionSystem};
 use crate::source::Diagnostic;
 use crate::temporal::{self, Budget, Conditions, Lasso};
@@ -41,11 +41,6 @@ pub fn check(
         system.temporal.iter().find_map(|clause| clauses.check(clause, diagnostics).transpose()).transpose()
     });
     checked.map_or_else(Verdict::Incomplete, |verdict| verdict.unwrap_or(Verdict::Holds))
-}
-
-pub fn violation(clause: &TemporalClause) -> Fault {
-    let message = if clause.fair { "an `ltl` clause is false on a fair run" } else { "an `ltl` clause is false" };
-    Fault::new(FailureKind::Ltl, clause.span, message)
 }
 
 /// The system's `fairness` clauses, as conditions on the graph's labels.
@@ -129,14 +124,12 @@ impl Clauses<'_> {
         }
         let states = (0..steps.len()).map(|position| packing.unpack(words(position))).collect();
         let run = EndlessRun { system, states, taken, loop_start: lasso.loop_start };
-        let hints = match run.breaks(clause, &mut context.evaluator(Choices::Every)) {
-            Ok(Some(hints)) => hints,
+        let (fault, hints) = match run.breaks(clause, &mut context.evaluator(Choices::Every)) {
+            Ok(Some(broken)) => broken,
             Err(Stop::Cut(cutoff)) => return Err(*cutoff),
             Ok(None) | Err(_) => return Ok(None),
         };
         let trace = Trace { steps, loop_start: Some(lasso.loop_start) };
-        Ok(Some(
-            context.verdict(violation(clause).into(), |failure| (failure.trace, failure.hints) = (Some(trace), hints)),
-        ))
+        Ok(Some(context.verdict(fault.into(), |failure| (failure.trace, failure.hints) = (Some(trace), hints))))
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::atoms;
-use crate::eval::{Evaluator, Outcome, brief};
-use crate::model::{Fairness, Ltl, System, TemporalClause, Value};
+use crate::eval::{Because, Evaluator, Fault, Outcome, brief};
+use crate::model::{FailureKind, Fairness, Ltl, System, TemporalClause, Value};
 use crate::temporal::holds_on_lasso;
 
 /// For weak fairness, and again for strong.
@@ -37,8 +37,8 @@ struct Neglect {
 }
 
 impl EndlessRun<'_> {
-    /// If it is a run that `clause` speaks of and is false on: advice on the fairness that would rule it out.
-    pub fn breaks(&self, clause: &TemporalClause, evaluator: &mut Evaluator) -> Outcome<Option<Vec<String>>> {
+    /// If it is a run that `clause` speaks of and is false on: the fault, and advice on the fairness that would rule it out.
+    pub fn breaks(&self, clause: &TemporalClause, evaluator: &mut Evaluator) -> Outcome<Option<(Fault, Vec<String>)>> {
         let ends_in_deadlock = self.loop_start == self.taken.len();
         let states = &self.states[..self.taken.len() + usize::from(ends_in_deadlock)];
         let letters =
@@ -47,8 +47,9 @@ impl EndlessRun<'_> {
         let is_lasso = self.states.last() == Some(&self.states[self.loop_start]);
         let is_run = is_lasso && (!ends_in_deadlock || neglected.is_empty());
         let counts = !clause.fair || !neglected.iter().any(|neglect| self.is_unfair(neglect));
-        let is_broken = is_run && counts && !holds_on_lasso(&clause.formula, &letters, self.loop_start);
-        Ok(is_broken.then(|| self.hints(clause, &neglected)))
+        let is_false = |formula: &Ltl| !holds_on_lasso(formula, &letters, self.loop_start);
+        let is_broken = is_run && counts && is_false(&clause.formula);
+        Ok(is_broken.then(|| (violation(clause, is_false), self.hints(clause, &neglected))))
     }
 
     fn neglected(&self, cycle: &[Vec<Value>], evaluator: &mut Evaluator) -> Outcome<Vec<Neglect>> {
@@ -111,6 +112,16 @@ impl EndlessRun<'_> {
         let cure = cures.into_iter().flatten().collect::<Vec<_>>().join(" and ");
         format!("`{}{arguments}` {what} and is never taken; to rule out such runs, {cure}", action.name)
     }
+}
+
+fn violation(clause: &TemporalClause, is_false: impl Fn(&Ltl) -> bool) -> Fault {
+    let message = if clause.fair { "an `ltl` clause is false on a fair run" } else { "an `ltl` clause is false" };
+    let operands = if let Ltl::And(operands) = &clause.formula { &operands[..] } else { &[] };
+    let because = clause.instances.iter().zip(operands).find(|(_, operand)| is_false(operand)).map(|(instance, _)| {
+        let (span, witnesses) = (instance.body, instance.witnesses.clone());
+        Because { span, witnesses, values: Vec::new(), operands: Vec::new(), within: None }
+    });
+    Fault { because, ..Fault::new(FailureKind::Ltl, clause.span, message) }
 }
 
 /// Whether the formula, or if not `positive` its negation, can fail by waiting for ever. Fairness cures nothing else.

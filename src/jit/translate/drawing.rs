@@ -6,8 +6,10 @@
 use super::expression::conjuncts;
 use super::membership::has_conditions;
 use super::value::element_type;
+use super::walk::{Item, Source};
 use super::{Translator, Unit};
-use crate::model::{Action, BinaryOp, Expr, ExprKind, Local, Node, System};
+use crate::jit::ir::Op;
+use crate::model::{Action, BinaryOp, Expr, ExprKind, Local, Node, System, TypeKind};
 
 /// A parameter with at most this many values is better left to the sieve.
 const MOST_TRIED: u128 = 64;
@@ -49,9 +51,18 @@ fn mentions(expr: &Expr, local: Local) -> bool {
 impl<'m> Translator<'_, 'm> {
     /// Runs `work` with the parameter bound to each member of the set that lies in its type.
     pub(super) fn draw(&mut self, drawing: Drawing<'m>, work: &mut dyn FnMut(&mut Self)) {
-        let (set, ty) = (self.expr(drawing.set), self.type_of(drawing.parameter));
-        let form = self.form_of(element_type(&drawing.set.ty));
-        let members = self.members(&set, form);
+        let ty = self.type_of(drawing.parameter);
+        let members = match (&drawing.set.kind, ty.kind()) {
+            // A test against a range does not build it, so it may be of any size.
+            (ExprKind::Binary(BinaryOp::Range, low, high), &TypeKind::Int { min, max }) => {
+                let (low, high) = (self.test(low), self.test(high));
+                Source::Numbered(self.f.with(Op::Max, low, min), self.f.with(Op::Min, high, max), Item::Offset(0))
+            }
+            _ => {
+                let (set, form) = (self.expr(drawing.set), self.form_of(element_type(&drawing.set.ty)));
+                self.members(&set, form)
+            }
+        };
         self.each(&members, usize::MAX, &mut |this, member| {
             let inside = this.contains(&member, ty);
             this.when(inside, |this| {

@@ -4,6 +4,7 @@ use super::Translator;
 use super::bits::Bits;
 use super::value::{Val, element_type};
 use super::walk::{Item, Source, Step, Walk};
+use crate::eval::Evaluator;
 use crate::eval::operators::{self, Undefined};
 use crate::jit::form::Form;
 use crate::jit::ir::{Num, Op};
@@ -260,8 +261,7 @@ impl<'m> Translator<'_, 'm> {
         let form = Form::of(factors.iter().map(element).collect::<Option<_>>().and_then(Layout::tuple)).set();
         if form == Form::Boxed {
             let form = self.form_of(&expr.ty);
-            return self
-                .compute(factors, form, |_, values| operators::product(values).map_err(|why| why.at(expr.span)));
+            return self.compute(factors, form, Evaluator::product);
         }
         let empty = self.empty_set(&form);
         self.add_tuples(empty, &[], factors, expr.span)
@@ -291,9 +291,9 @@ impl<'m> Translator<'_, 'm> {
         }
         let arguments: Vec<_> = [set].into_iter().chain(sizes.iter().map(|&size| Val::Int(size))).collect();
         let form = Form::of(self.layout_of(element_type(&expr.ty))).set();
-        self.compute(&arguments, form, |_, values| {
+        self.compute(&arguments, form, |evaluator, values| {
             let sizes: Vec<_> = values[1..].iter().map(Value::as_int).collect();
-            operators::subsets(&values[0], &sizes).map_err(|why| why.at(expr.span))
+            evaluator.subsets(&values[0], &sizes)
         })
     }
 
