@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{BinaryOp, Expr, ExprKind, Model, Node, Selector, Stmt, StmtKind, System, Type, TypeKind, Value};
+use crate::model::build::part_type;
+use crate::model::{BinaryOp, Expr, ExprKind, Model, Node, Stmt, StmtKind, System, Type, TypeKind, Value};
 
 /// A larger type is a number, not a list of cases.
 const MOST_CASES: u64 = 32;
@@ -51,16 +52,6 @@ pub fn value_names(model: &Model, system: &System) -> Vec<(String, Vec<(i64, Str
 fn innermost(ty: &Type) -> &Type {
     match ty.base().kind() {
         TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => innermost(element),
-        _ => ty,
-    }
-}
-
-fn part_type<'t>(ty: &'t Type, selector: &Selector) -> &'t Type {
-    match (ty.base().kind(), selector) {
-        (TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. }, Selector::Field(position)) => {
-            &parts[*position]
-        }
-        (TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. }, _) => element,
         _ => ty,
     }
 }

@@ -4,7 +4,8 @@ use super::Lowering;
 use super::bounds::{field_names, join, parts, without_heights};
 use super::constants::LocalConstant;
 use super::lowerer::{Global, Lowerer, Slot};
-use super::nodes::{self, element_type, index, integer, let_in, part_type, select, set_of, tuple_or_only};
+use super::nodes::{element_type, index, integer, tuple_or_only};
+use crate::model::build::{let_in, part_type, select, set_of, tuple};
 use crate::model::{
     Arm, BinaryOp, Binding, Constructor, Domain, Expr, ExprKind, FoldOp, LinePart, Local, LogicOp, OperationId, Print,
     Selector, TermType, Type, TypeKind, UnaryOp, Value,
@@ -67,7 +68,7 @@ impl<'a> Lowerer<'a> {
                 let ty = set_of(set.ty.base().clone());
                 (ExprKind::Subsets(set, self.exprs(sizes)?), ty)
             }
-            Written::Tuple(parts) => spanless(nodes::tuple(self.exprs(parts)?, span)),
+            Written::Tuple(parts) => spanless(tuple(self.exprs(parts)?, span)),
             Written::Record(fields) => self.record(fields)?,
             Written::Builder { ty, element } => {
                 let ty = self.ty(ty)?;
@@ -316,7 +317,7 @@ impl<'a> Lowerer<'a> {
     /// The binding's variable, or the tuple of them.
     pub fn candidate(&self, binding: &Binding) -> Expr {
         let mut parts: Vec<Expr> = binding.variables.iter().map(|&(local, _)| self.read(local, binding.span)).collect();
-        if parts.len() == 1 { parts.remove(0) } else { nodes::tuple(parts, binding.span) }
+        if parts.len() == 1 { parts.remove(0) } else { tuple(parts, binding.span) }
     }
 
     fn fold(&mut self, op: FoldOp, binding: &'a ast::Binding, body: &'a ast::Expr) -> Lowering<Typed> {

@@ -6,10 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constants::LocalConstant;
 use super::messages::Buffer;
-use super::nodes::{index, literal, select};
+use super::nodes::{index, literal};
 use super::probes::Probes;
 use super::{Lowered, Lowering};
 use crate::control::Control;
+use crate::model::build::select;
 use crate::model::{
     ConstantId, Expr, ExprKind, Formula, Frame, Local, Model, OperationId, Selector, Type, Value, Variable,
 };

@@ -6,8 +6,9 @@
 use super::Lowering;
 use super::bounds::checked;
 use super::lowerer::Lowerer;
-use super::nodes::{self, array_of, assign, binary, block, index, integer, select};
+use super::nodes::{array_of, assign, binary, block, index, integer};
 use super::systems::Part;
+use crate::model::build::{select, tuple};
 use crate::model::{
     BinaryOp, Driver, Expr, ExprKind, FailureKind, Local, LogicOp, Loop, Message, Selector, Stmt, StmtKind, Type,
     TypeKind,
@@ -121,7 +122,7 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{}` is sent to an instance that does not exist: there are {count}", buffer.action);
             stmts.push(Stmt { kind: StmtKind::Require { condition, kind: FailureKind::Index, message }, span });
         }
-        let message = nodes::tuple(self.arguments(arguments, &buffer.parameters)?, span);
+        let message = tuple(self.arguments(arguments, &buffer.parameters)?, span);
         let message = self.once(command, "message", message, &mut stmts);
         let queue = self.queue(&buffer, instance.map(index), span);
         let condition = compare(BinaryOp::Less, queue.length(), buffer.capacity as i64);

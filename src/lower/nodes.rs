@@ -21,19 +21,6 @@ pub fn binary(op: BinaryOp, left: Expr, right: Expr, ty: Type) -> Expr {
     Expr { kind: ExprKind::Binary(op, Box::new(left), Box::new(right)), ty, span }
 }
 
-pub fn let_in(local: Local, value: Expr, body: Expr, span: Span) -> Expr {
-    Expr { ty: body.ty.clone(), kind: ExprKind::Let(local, Box::new(value), Box::new(body)), span }
-}
-
-pub fn tuple(parts: Vec<Expr>, span: Span) -> Expr {
-    let ty = Type::new(TypeKind::Tuple(parts.iter().map(|part| part.ty.clone()).collect()));
-    Expr { kind: ExprKind::Compound(parts), ty, span }
-}
-
-pub fn select(whole: Expr, selector: Selector, span: Span) -> Expr {
-    Expr { ty: part_type(&whole.ty, &selector).clone(), kind: ExprKind::Select(Box::new(whole), selector), span }
-}
-
 pub fn index(position: Expr) -> Selector {
     Selector::Index(Box::new(position))
 }
@@ -45,10 +32,6 @@ pub fn block(stmts: Vec<Stmt>, span: Span) -> Stmt {
 /// An assignment through no subtype.
 pub fn assign(target: Local, path: Vec<Selector>, value: Expr, span: Span) -> Stmt {
     Stmt { kind: StmtKind::Assign { target, path, value, retest: false }, span }
-}
-
-pub fn set_of(element: Type) -> Type {
-    Type::new(TypeKind::Set(element))
 }
 
 pub fn array_of(length: usize, element: Type) -> Type {
@@ -63,14 +46,4 @@ pub fn tuple_or_only(mut parts: Vec<Type>) -> Type {
 pub fn element_type(set: &Type) -> &Type {
     let TypeKind::Set(element) = set.base().kind() else { unreachable!("`{set}` is not a set") };
     element
-}
-
-pub fn part_type<'t>(whole: &'t Type, selector: &Selector) -> &'t Type {
-    match (whole.base().kind(), selector) {
-        (TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. }, Selector::Field(position)) => {
-            &parts[*position]
-        }
-        (TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. }, _) => element,
-        _ => unreachable!("`{whole}` has no such part"),
-    }
 }

@@ -4,7 +4,8 @@
 use super::Lowering;
 use super::bounds::parts;
 use super::lowerer::{Lowerer, Scope, Slot};
-use super::nodes::{array_of, assign, block, let_in, literal};
+use super::nodes::{array_of, assign, block, literal};
+use crate::model::build::let_in;
 use crate::model::{Action, Clause, Expr, ExprKind, Fairness, Local, Stmt, System, Type, Value, View};
 use crate::syntax::ast;
 

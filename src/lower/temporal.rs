@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Lowering;
 use super::constants::rejection;
 use super::lowerer::{Lowerer, Scope};
-use super::nodes::{set_of, tuple};
+use crate::model::build::{set_of, tuple};
 use crate::model::{Domain, Expr, ExprKind, FoldOp, Formula, Ltl, MAX_ELEMENTS, TemporalClause, Type, Value};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, NodeId, TemporalBinary, TemporalKind, TemporalUnary};

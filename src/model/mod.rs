@@ -5,6 +5,7 @@
 //! - Every range test is an explicit [`ExprKind::Checked`], apart from the one of [`StmtKind::Assign::retest`].
 //! - Each variable of a frame has a [`Local`] of its own, so scopes and hiding are gone.
 
+pub mod build;
 mod effects;
 mod failure_kind;
 mod interval;

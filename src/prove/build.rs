@@ -1,8 +1,8 @@
 //! Constructors for the expressions that goals are made of.
 
+use crate::model::build::{select, set_of, tuple};
 use crate::model::{
-    BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Selector, Set, Type, TypeKind, UnaryOp,
-    Value,
+    BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Selector, Set, Type, UnaryOp, Value,
 };
 use crate::source::Span;
 
@@ -51,10 +51,6 @@ pub fn combined(op: BinaryOp, left: Expr, right: Expr) -> Expr {
     Expr { ty: left.ty.clone(), ..relation(op, left, right) }
 }
 
-pub fn let_in(local: Local, value: Expr, body: Expr) -> Expr {
-    Expr { ty: body.ty.clone(), span: body.span, kind: ExprKind::Let(local, value.into(), body.into()) }
-}
-
 /// Fails at `span` if an outcome of `formula` is false. Its choices do not reach what follows.
 pub fn asserted(formula: Expr, span: Span) -> Expr {
     boolean(ExprKind::Assert(formula.into(), truth(true).into()), span)
@@ -72,25 +68,8 @@ pub fn packed(mut parts: Vec<Expr>, span: Span) -> Expr {
 
 /// The part at `position` of what [`packed`] made of `count` parts.
 pub fn unpacked(whole: Expr, position: usize, count: usize) -> Expr {
-    if count == 1 { whole } else { part_of(whole, Selector::Field(position)) }
-}
-
-pub fn tuple(parts: Vec<Expr>, span: Span) -> Expr {
-    let ty = Type::new(TypeKind::Tuple(parts.iter().map(|part| part.ty.clone()).collect()));
-    Expr { kind: ExprKind::Compound(parts), ty, span }
-}
-
-pub fn part_of(whole: Expr, selector: Selector) -> Expr {
-    let ty = match (whole.ty.base().kind(), &selector) {
-        (TypeKind::Tuple(parts) | TypeKind::Record { fields: parts, .. }, Selector::Field(field)) => &parts[*field],
-        (TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. }, _) => element,
-        _ => unreachable!("`{}` has no such part", whole.ty),
-    };
-    Expr { ty: ty.clone(), span: whole.span, kind: ExprKind::Select(whole.into(), selector) }
-}
-
-pub fn set_type(element: &Type) -> Type {
-    Type::new(TypeKind::Set(element.clone()))
+    let span = whole.span;
+    if count == 1 { whole } else { select(whole, Selector::Field(position), span) }
 }
 
 pub fn empty_set(ty: Type, span: Span) -> Expr {
@@ -98,5 +77,5 @@ pub fn empty_set(ty: Type, span: Span) -> Expr {
 }
 
 pub fn singleton(element: Expr) -> Expr {
-    Expr { ty: set_type(&element.ty), span: element.span, kind: ExprKind::SetOf(vec![element]) }
+    Expr { ty: set_of(element.ty.clone()), span: element.span, kind: ExprKind::SetOf(vec![element]) }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Obligation;
-use super::build::{self, packed, part_of, unpacked};
+use super::build::{self, packed, unpacked};
 use super::goal::{Fork, Step};
 use super::planner::{Names, Path, Planned, Planner};
+use crate::model::build::{let_in, select, tuple};
 use crate::model::{Arm, Expr, ExprKind, Local, Selector, Stmt, StmtKind, Type, TypeKind};
 use crate::source::Span;
 
@@ -44,7 +45,7 @@ impl Planner<'_> {
             StmtKind::Loop(_) if self.plan.is_system => self.run_as_procedure(&mut path, stmt, "loop"),
             StmtKind::Loop(looping) => return self.cut_loop(path, looping, span),
             StmtKind::Evaluate(expr) => return self.evaluate(path, expr),
-            StmtKind::Print(print) => return self.evaluate(path, &build::tuple(print.values.clone(), span)),
+            StmtKind::Print(print) => return self.evaluate(path, &tuple(print.values.clone(), span)),
             StmtKind::Assert(condition) => {
                 let condition = self.copy(&path, condition);
                 self.assertion(&mut path, condition, span);
@@ -107,10 +108,11 @@ impl Planner<'_> {
                 Selector::Index(self.read(local, index.span).into())
             }
         };
-        let part = self.updated(path, part_of(whole.clone(), selector.clone()), deeper, part);
+        let part = self.updated(path, select(whole.clone(), selector.clone(), whole.span), deeper, part);
         let ty = if deeper.is_empty() { whole.ty.base().clone() } else { with_part(&whole.ty, &selector, &part.ty) };
-        let update = Expr { ty, span: whole.span, kind: ExprKind::Update(whole.into(), selector, part.into()) };
-        key.into_iter().fold(update, |update, (local, index)| build::let_in(local, index, update))
+        let span = whole.span;
+        let update = Expr { ty, span, kind: ExprKind::Update(whole.into(), selector, part.into()) };
+        key.into_iter().fold(update, |update, (local, index)| let_in(local, index, update, span))
     }
 
     fn select_arm(&mut self, path: &Path, subject: Expr, arms: &[Arm<Stmt>], span: Span) -> Planned<Vec<Path>> {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::build::{asserted, combined, is_true, let_in, logic, not, quantified, read, relation, set_type, truth};
+use super::build::{asserted, combined, is_true, logic, not, quantified, read, relation, truth};
 use crate::eval::{Choices, Fault};
+use crate::model::build::{let_in, set_of};
 use crate::model::{
     Arm, BinaryOp, Binding, Domain, Expr, ExprKind, FailureKind, FoldOp, Frame, Local, LogicOp, Model, Node, Operation,
     OperationId, OperationKind, ProbeId, Stmt, StmtKind, Type, Variable,
@@ -157,7 +158,10 @@ impl Step {
     pub fn around(&self, frame: &Frame, body: Expr, otherwise: &Expr) -> Expr {
         let given = |condition: Expr, body: Expr| Fork::If(condition).only(0, body, otherwise);
         match self {
-            Self::Let(local, value) => let_in(*local, value.clone(), body),
+            Self::Let(local, value) => {
+                let span = body.span;
+                let_in(*local, value.clone(), body, span)
+            }
             Self::Branch(fork, taken) => fork.only(*taken, body, otherwise),
             Self::Known(formula) => given(formula.clone(), body),
             Self::Any(_, Range::Type) => body,
@@ -182,7 +186,7 @@ impl Range {
             Self::Element(set) => Domain::Set(set.clone()),
             Self::Subset(set) => {
                 let kind = ExprKind::Subsets(set.clone().into(), Vec::new());
-                Domain::Set(Expr { kind, ty: set_type(&set.ty), span: set.span })
+                Domain::Set(Expr { kind, ty: set_of(set.ty.clone()), span: set.span })
             }
         }
     }

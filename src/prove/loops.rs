@@ -2,9 +2,10 @@
 //! all that is known afterwards of the variables that the loop changes.
 
 use super::Obligation;
-use super::build::{all, combined, empty_set, logic, packed, relation, set_type, singleton, zero};
+use super::build::{all, combined, empty_set, logic, packed, relation, singleton, zero};
 use super::goal::{Fork, Range, Step};
 use super::planner::{Names, Path, Planned, Planner};
+use crate::model::build::set_of;
 use crate::model::{
     BinaryOp, Binding, Domain, Driver, Expr, ExprKind, FailureKind, FoldOp, Local, LogicOp, Loop, Measure, Node, Stmt,
     StmtKind, Type, TypeKind,
@@ -131,18 +132,21 @@ impl Planner<'_> {
     }
 
     /// A binding that has every candidate that `binding` has in any round, if its domains or its types tell of one.
-    fn in_any_round(&self, binding: &Binding, changed: &[Local]) -> Option<Binding> {
+    fn in_any_round(&mut self, binding: &Binding, changed: &[Local]) -> Option<Binding> {
         let is_changed =
             |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(it), .. }) if changed.contains(it));
-        let varies =
-            |set| self.model.effects_of(Node::Expr(set)).chooses || Node::Expr(set).descendants().any(is_changed);
-        let mut variables = Vec::new();
+        let (mut variables, mut is_widened) = (Vec::new(), false);
         for (local, domain) in &binding.variables {
             let ty = &self.source[local.index()].ty;
-            variables.push(match domain {
-                Domain::Set(set) if varies(set) => has_bounds(ty).then(|| (*local, Domain::Type(ty.clone())))?,
-                _ => (*local, domain.clone()),
-            });
+            // After a widened variable a domain is evaluated where no round does so, and a failure there would not be real.
+            let widens = matches!(domain, Domain::Set(set) if self.model.effects_of(Node::Expr(set)).chooses
+                || Node::Expr(set).descendants().any(is_changed)
+                || is_widened && !self.sites.of(self.model, set).is_empty());
+            is_widened |= widens;
+            variables.push((
+                *local,
+                if widens { has_bounds(ty).then(|| Domain::Type(ty.clone()))? } else { domain.clone() },
+            ));
         }
         Some(Binding { variables, filter: None, span: binding.span })
     }
@@ -151,7 +155,7 @@ impl Planner<'_> {
         let mut inside = path.clone();
         let copy = self.copy_binding(&mut inside, binding);
         let element = self.candidate(&inside, binding);
-        let ty = set_type(&element.ty);
+        let ty = set_of(element.ty.clone());
         let local = self.temporary("candidates", &ty);
         self.bind(
             path,

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::build::{is_true, let_in, not, quantified, read, truth};
+use super::build::{is_true, not, quantified, read, truth};
 use super::goal::{Fork, Range, Scene, Step};
 use super::rename::Renamer;
 use super::sites::Sites;
 use super::{Goal, Obligation, Plan, Purpose};
+use crate::model::build::let_in;
 use crate::model::{
     Binding, Clause, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Node, OperationId, ProbeId, Type,
     UnaryOp, Variable,
@@ -56,7 +57,7 @@ pub struct Planner<'p> {
     /// The operation at hand, where its callees are known by their contracts.
     pub caller: Option<Caller>,
     pub has_unmeasured_loop: bool,
-    sites: Sites,
+    pub sites: Sites,
     numbers: FxHashMap<Obligation, usize>,
 }
 
@@ -189,7 +190,7 @@ impl<'p> Planner<'p> {
     }
 
     pub fn evaluates(&mut self, path: &Path, expr: Expr, sites: Vec<Obligation>, purpose: Purpose) {
-        let claim = let_in(self.temporary("", &expr.ty), expr, truth(true));
+        let claim = let_in(self.temporary("", &expr.ty), expr, truth(true), Span::default());
         let sites = sites.into_iter().map(|site| self.number(site)).collect();
         let (steps, scene) = (path.steps.clone(), path.scene.clone());
         self.plan.goals.push(Goal { purpose, context: steps.len(), steps, claim, claimed: None, sites, scene });

@@ -7,6 +7,7 @@ use super::goal::{Fork, Range, Step};
 use super::planner::{Names, Path, Planned, Planner};
 use super::rename::operands;
 use super::{Obligation, build};
+use crate::model::build::select;
 use crate::model::{
     Arm, Expr, ExprKind, FailureKind, Local, LogicOp, Node, OperationId, OperationKind, Selector, Variable,
 };
@@ -88,7 +89,7 @@ impl Planner<'_> {
     fn lift_operand(&mut self, (path, mut expr): Rest, position: usize) -> Planned<Vec<Rest>> {
         if let (ExprKind::Update(whole, selector @ Selector::Index(_), _), 2) = (&expr.kind, position) {
             // The index is tested before the new part is evaluated.
-            self.defined(&path, &Expr { span: expr.span, ..build::part_of((**whole).clone(), selector.clone()) });
+            self.defined(&path, &select((**whole).clone(), selector.clone(), expr.span));
         }
         let lifted = self.lift(path, operands(&mut expr)[position].clone())?;
         let replaced = |(mut path, operand): Rest| {

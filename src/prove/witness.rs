@@ -1,10 +1,11 @@
 //! Finds and confirms counterexamples on the evaluator. None is shown that has not been through here.
 
-use super::build::{empty_set, not, read, singleton, tuple};
+use super::build::{empty_set, not, read, singleton};
 use super::goal::Step;
 use super::{Goal, Plan};
 use crate::control::Control;
 use crate::eval::{Choices, Evaluator, Fault, Outcome, Stop};
+use crate::model::build::tuple;
 use crate::model::{Domain, Expr, Formula, Local, Model, Value};
 use crate::source::Span;
 
