@@ -117,7 +117,7 @@ impl Session {
         loop {
             // Thinking ahead may have met the horizon before this step does.
             if self.game.is_outgrown() {
-                *self = self.widened()?;
+                *self = self.widened(&self.control.with_timeout(Some(WIDENING_TIME)))?;
             }
             match self.advance(choices) {
                 Err(_) if self.game.is_outgrown() => {}
@@ -126,14 +126,39 @@ impl Session {
         }
     }
 
+    /// Makes the first step that leads to the state with these [`Self::facts`], if one does.
+    pub fn play_to(&mut self, facts: &[String]) -> Result<(), Stop> {
+        for step in 0..self.position.step_count() {
+            self.play(&places(&self.position, &self.position.joint(step)))?;
+            if self.facts() == facts {
+                break;
+            }
+            self.undo();
+        }
+        Ok(())
+    }
+
+    /// Widens the game if that can be done well within `time`, and says whether it did.
+    pub(super) fn widen_within(&mut self, time: Duration) -> bool {
+        // Compiling cannot be interrupted, so it gets half, and is not begun if the narrower games took nearly as long.
+        let for_grounding = time / 2;
+        if self.game.compile_seconds > for_grounding.as_secs_f64() {
+            return false;
+        }
+        let limited = self.control.with_timeout(Some(for_grounding.min(WIDENING_TIME)));
+        let widened = self.widened(&limited);
+        // A short clock is no reason to leave the rest of the play to the interpreter.
+        let was_rushed = for_grounding < WIDENING_TIME && limited.cutoff().is_some();
+        widened.ok().filter(|wider| wider.game.is_compiled() || !was_rushed).map(|wider| *self = wider).is_some()
+    }
+
     /// The same play on a wider game. Moves have the same places on every machine.
-    fn widened(&self) -> Result<Self, Stop> {
+    fn widened(&self, grounding: &Control) -> Result<Self, Stop> {
         let mut game = self.game.clone();
-        game.widen(&self.control.with_timeout(Some(WIDENING_TIME)));
+        game.widen(grounding);
         let mut session = Self::new(game, &self.control)?;
         for (_, position, joint) in &self.history {
-            let place = |(moves, made): (&Vec<_>, _)| moves.iter().take_while(|&legal| legal != made).count();
-            session.play(&position.choices.iter().zip(joint).map(place).collect::<Vec<_>>())?;
+            session.play(&places(position, joint))?;
         }
         Ok(session)
     }
@@ -208,6 +233,12 @@ impl Session {
         };
         self.board.get_or_init(find).as_ref()
     }
+}
+
+/// For each seat, the place of its move among the legal ones.
+fn places(position: &Position, joint: &Joint) -> Vec<usize> {
+    let place = |(moves, made): (&Vec<_>, _)| moves.iter().take_while(|&legal| legal != made).count();
+    position.choices.iter().zip(joint).map(place).collect()
 }
 
 /// Whether most rules call the first argument of relation `name` something like `X` or `Column`.

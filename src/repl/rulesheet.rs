@@ -1,20 +1,25 @@
 //! The prompt for a rulesheet: queries in the current state, and moves.
 
 use super::{Command, Errors, Mode, Reply, Setting, usage};
-use crate::check::{self, Status};
+use crate::check::{self, Report, Request, State, Status};
 use crate::game::{self, Dialect, QueryError, Session, Standing, Stop};
 use crate::report::text::{self, harmless};
 use crate::source::{Code, Diagnostic, Source};
 
 const PIECE: &str = "<prompt>";
 
-const COMMANDS: [Command; 6] = [
+const COMMANDS: [Command; 7] = [
     Command { name: "state", argument: "", help: "show the facts of the current state" },
     Command { name: "moves", argument: "", help: "list the legal moves, numbered" },
     Command { name: "step", argument: "N | MOVE", help: "make a move; where several roles choose, list one for each" },
     Command { name: "back", argument: "", help: "take back the last step" },
     Command { name: "init", argument: "", help: "go back to the initial state" },
     Command { name: "check", argument: "", help: "check that the game is well-formed" },
+    Command {
+        name: "find",
+        argument: "QUERY",
+        help: "go to a state where the query has an answer, by a shortest play",
+    },
 ];
 
 pub struct Rulesheet<'a> {
@@ -84,12 +89,27 @@ impl<'a> Rulesheet<'a> {
         Ok(format!("{}\n{}{ending}", harmless(&step), self.show_state()))
     }
 
-    fn check(&mut self) -> Status {
-        let Setting { host, request, control } = self.setting;
+    fn find(&mut self, query: &str) -> Reply {
+        if query.is_empty() {
+            return Err(usage("there is nothing to find", "give a query, as in `:find terminal`"));
+        }
+        let report = self.check(&Request { find: Some(query.to_owned()), ..self.setting.request.clone() });
+        if let Some(play) = report.runs.iter().flat_map(|run| &run.checks).find_map(|check| check.found.as_ref()) {
+            self.session.restart();
+            for step in &play.steps[1..] {
+                let State::Facts(facts) = &step.state else { unreachable!("a game's states are facts") };
+                self.session.play_to(facts).map_err(stopped)?;
+            }
+        }
+        Ok(report.status())
+    }
+
+    fn check(&mut self, request: &Request) -> Report {
+        let Setting { host, control, .. } = self.setting;
         let report = check::game::check(&mut self.source, self.dialect, request, control);
         host.print_diagnostics(&self.source, &report.diagnostics);
         host.print(&text::report(&self.source, &report, host.style()));
-        report.status()
+        report
     }
 }
 
@@ -112,7 +132,8 @@ impl Mode for Rulesheet<'_> {
 
     fn command(&mut self, name: &str, argument: &str) -> Reply {
         let text = match name {
-            "check" => return Ok(self.check()),
+            "check" => return Ok(self.check(self.setting.request).status()),
+            "find" => return self.find(argument),
             "moves" => self.show_moves()?,
             "step" => self.step(argument)?,
             "back" if !self.session.undo() => return Err(usage("this is the initial state", "`:step` makes a move")),

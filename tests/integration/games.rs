@@ -158,6 +158,31 @@ fn play_past_the_horizon_goes_on_as_on_the_interpreter() {
 }
 
 #[test]
+fn the_player_sees_past_the_horizon() {
+    // Random plays are short, and only a long one beats taking half at once.
+    let alone = "role(a) init(control(a)) init(n(0)) legal(half) :- n(0) legal(up) legal(abort) :- ~n(0)
+        half :: halved abort :: lost up :: n(N) & plus(N,1,M) ==> ~n(N) & n(M)
+        terminal :- halved | lost | n(40) goal(a,50) :- halved goal(a,0) :- lost goal(a,100) :- n(40)";
+    let report = run_on(alone, "game match --player mcts --clock 60 --games 2");
+    assert_eq!(report["players"][0]["mean_goal"].as_f64(), Some(100.0), "{report}");
+}
+
+#[test]
+fn a_game_has_a_horizon_only_if_facts_lie_beyond_it() {
+    let stats = |rules: &str| run_on(rules, "check")["runs"][0]["checks"][0]["stats"].take();
+    let endless = format!("{COUNTER} terminal :- n(3)");
+    assert!(stats(&endless)["horizon"].as_f64().is_some_and(|steps| (3.0..=32.0).contains(&steps)));
+    let bounded = stats(&endless.replace("plus(N,1,M)", "less(N,3) & plus(N,1,M)"));
+    assert!(bounded["horizon"].is_null() && bounded["fallback"].is_null(), "{bounded}");
+}
+
+#[test]
+fn evaluate_nests_arithmetic() {
+    let rules = format!("{EPILOG} coins(4) coins(12) worth(G) :- coins(N) & evaluate(min(100,times(N,10)),G)");
+    assert_eq!(answers(&rules, "worth(G)"), json!(["worth(100)", "worth(40)"]));
+}
+
+#[test]
 fn a_long_play_meets_a_limit_and_proves_nothing() {
     let may_idle = "role(a) init(control(a)) legal(wait) terminal :- false";
     for (command, limit) in [("game playouts --count 1", "100000 steps"), ("game match --player random", "10000 steps")]

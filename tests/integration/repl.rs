@@ -242,3 +242,15 @@ mod terminal {
         terminal.ask("\x1b[A\r", "`start`");
     }
 }
+
+#[test]
+fn find_goes_to_a_state_of_a_game() {
+    let scratch = Scratch::with_spec(
+        "role(a) init(control(a)) init(n(0)) legal(add(1)) legal(add(2)) goal(a,100)
+        add(D) :: n(N) & plus(N,D,M) ==> ~n(N) & n(M) terminal :- n(N) & less(4,N)",
+    );
+    scratch.write("script", ":find n(4)\n:back\nn(N)\n:find n(9)\nn(N)\n");
+    let run = Finished::of(scratch.command(["repl", "spec.txt"]).stdin(File::open(scratch.path("script")).unwrap()));
+    assert_in_order(&run.stdout, &["n(4)", "\nn(2)\n", "no reachable state meets `n(9)`", "\nn(2)\n"]);
+    assert_eq!(run.exit, 1);
+}

@@ -27,6 +27,8 @@ const MAX_NODES: usize = 3_000_000;
 const MAX_FACTS: usize = 100_000;
 /// Arithmetic that makes more numbers than this is taken for a counter that only the end of the game stops.
 const MAX_NEW_NUMBERS: usize = 2_000;
+/// A counter with a small bound reaches its fixpoint in these steps of play, for less than finding a horizon costs.
+const CHEAP_STEPS: u64 = 32;
 /// About what an entry of one of the tables takes, with its share of their spare room.
 const ENTRY_BYTES: usize = 64;
 
@@ -50,6 +52,7 @@ pub struct Found {
     pub sought: Option<NodeId>,
     /// The additions that are beyond the horizon, and so not among the facts.
     pub beyond: Vec<Answer>,
+    pub horizon: Option<u64>,
 }
 
 /// The atoms of the state, of the moves, of a pure relation, or of one call to any other relation.
@@ -103,7 +106,7 @@ enum Task {
 struct Grounder<'a> {
     sheet: &'a Rulesheet,
     rules: &'a Rules,
-    bounds: Bounds,
+    bounds: Bounds<'a>,
     interpreter: Interpreter,
     found: Found,
     tasks: VecDeque<Task>,
@@ -138,13 +141,8 @@ pub fn instantiate(sheet: &Rulesheet, bounds: Bounds, control: &Control) -> Resu
     grounder.interpreter.max_steps = MAX_STEPS;
     grounder.ask_for_play()?;
     grounder.do_tasks()?;
-    for _ in 0..bounds.horizon.unwrap_or(0) {
-        // The other half is left for what the rules compute from the last facts.
-        if grounder.found.beyond.is_empty() || grounder.new_numbers() > MAX_NEW_NUMBERS / 2 {
-            break;
-        }
-        std::mem::take(&mut grounder.found.beyond).into_iter().for_each(|(fact, _)| grounder.add_fact(fact));
-        grounder.do_tasks()?;
+    if let Some(horizon) = bounds.horizon {
+        grounder.follow_numbers(horizon)?;
     }
     Ok((grounder.found, grounder.interpreter.terms))
 }
@@ -154,6 +152,32 @@ fn too_large(reason: String) -> Stop {
 }
 
 impl Grounder<'_> {
+    /// Adds the facts with computed numbers, a step of play at a time.
+    fn follow_numbers(&mut self, horizon: &dyn Fn() -> u64) -> Result<(), Stop> {
+        let (cheap_nodes, mut steps) = (2 * self.found.graph.kinds.len(), 0);
+        while steps < CHEAP_STEPS && self.found.graph.kinds.len() < cheap_nodes && self.step_beyond()? {
+            steps += 1;
+        }
+        if !self.found.beyond.is_empty() {
+            let horizon = horizon().max(steps);
+            while steps < horizon && self.step_beyond()? {
+                steps += 1;
+            }
+            self.found.horizon = (!self.found.beyond.is_empty()).then_some(horizon);
+        }
+        Ok(())
+    }
+
+    /// Moves the horizon on by a step, and says whether it did.
+    fn step_beyond(&mut self) -> Result<bool, Stop> {
+        // The other half is left for what the rules compute from the last facts.
+        if self.found.beyond.is_empty() || self.new_numbers() > MAX_NEW_NUMBERS / 2 {
+            return Ok(false);
+        }
+        std::mem::take(&mut self.found.beyond).into_iter().for_each(|(fact, _)| self.add_fact(fact));
+        self.do_tasks().map(|()| true)
+    }
+
     fn do_tasks(&mut self) -> Result<(), Stop> {
         while let Some(task) = self.tasks.pop_front() {
             self.check_size()?;

@@ -35,17 +35,20 @@ pub struct Grounded {
     pub sought: Wire,
     /// When the next state has a fact that is not among `facts`. The circuit does not give that state.
     pub leaves: Wire,
+    /// The steps of play for which it was grounded, if that stopped it short of the fixpoint.
+    pub horizon: Option<u64>,
 }
 
 /// How far grounding may go.
 #[derive(Clone, Copy)]
-pub struct Bounds {
+pub struct Bounds<'a> {
     /// Facts with computed numbers are followed for this many steps of play; with `None`, to the fixpoint.
-    pub horizon: Option<u64>,
+    /// It is asked only if a few cheap steps do not reach the fixpoint.
+    pub horizon: Option<&'a dyn Fn() -> u64>,
     pub memory: Option<u64>,
 }
 
-impl Bounds {
+impl Bounds<'_> {
     /// `bytes` is an estimate of what grounding holds.
     fn check_memory(self, bytes: usize) -> Result<(), Cutoff> {
         // The process itself takes more than this.

@@ -21,7 +21,7 @@ const FACTORING_DEPTH: usize = 4;
 
 struct Synthesiser<'a> {
     graph: &'a Graph,
-    bounds: Bounds,
+    bounds: Bounds<'a>,
     control: &'a Control,
     circuit: Circuit,
     wires: Vec<Wire>,
@@ -100,6 +100,7 @@ pub fn synthesise(
         control,
         sought,
         leaves,
+        horizon: found.horizon,
     })
 }
 

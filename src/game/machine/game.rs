@@ -25,26 +25,23 @@ pub struct Game {
     /// Why it runs on the interpreter although it was to be compiled.
     pub fallback: Option<String>,
     pub compile_seconds: f64,
-    bounds: Bounds,
+    memory: Option<u64>,
     /// How often it was widened. A machine's states mean nothing to one of a later generation.
     pub(in crate::game) generation: u32,
 }
 
 impl Game {
     pub fn interpreted(sheet: Arc<Rulesheet>) -> Self {
-        let bounds = Bounds { horizon: None, memory: None };
-        Self { sheet, compiled: None, fallback: None, compile_seconds: 0.0, bounds, generation: 0 }
+        Self { sheet, compiled: None, fallback: None, compile_seconds: 0.0, memory: None, generation: 0 }
     }
 
     /// Falls back on the interpreter if the game is too large to ground, or if `control` ends the attempt.
     pub fn compiled(sheet: Arc<Rulesheet>, memory: Option<u64>, control: &Control) -> Self {
         let started = Instant::now();
-        let mut game = Self { bounds: Bounds { horizon: None, memory }, ..Self::interpreted(sheet) };
-        let mut grounded = ground(&game.sheet, game.bounds, control);
-        if matches!(grounded, Err(Stop::Cutoff(Cutoff::Other(_)))) && game.sheet.rules.has_functions() {
-            game.bounds.horizon = Some(typical_length(&game.sheet, FARTHEST_FIRST_HORIZON, control).max(1));
-            grounded = ground(&game.sheet, game.bounds, control);
-        }
+        let steps = || typical_length(&sheet, FARTHEST_FIRST_HORIZON, control).max(1);
+        let bounds = Bounds { horizon: sheet.rules.has_functions().then_some(&steps), memory };
+        let grounded = ground(&sheet, bounds, control);
+        let mut game = Self { memory, ..Self::interpreted(sheet) };
         game.adopt(grounded, started);
         game
     }
@@ -79,15 +76,19 @@ impl Game {
 
     /// Grounds twice as far; or turns to the interpreter, if that brings no more facts.
     pub(in crate::game) fn widen(&mut self, control: &Control) {
+        let steps = self.horizon().unwrap_or(0).saturating_mul(2);
+        let bounds = Bounds { horizon: Some(&|| steps), memory: self.memory };
         let (started, known) = (Instant::now(), self.compiled.take().map_or(0, |it| it.grounded.facts.len()));
-        self.bounds.horizon = self.bounds.horizon.map(|steps| steps.saturating_mul(2));
         self.generation += 1;
-        let grounded =
-            ground(&self.sheet, self.bounds, control).and_then(|grounded| match grounded.facts.len() > known {
-                true => Ok(grounded),
-                false => Err(Cutoff::Other("its play makes too many numbers".to_owned()).into()),
-            });
+        let grounded = ground(&self.sheet, bounds, control).and_then(|grounded| match grounded.facts.len() > known {
+            true => Ok(grounded),
+            false => Err(Cutoff::Other("its play makes too many numbers".to_owned()).into()),
+        });
         self.adopt(grounded, started);
+    }
+
+    fn horizon(&self) -> Option<u64> {
+        self.compiled.as_ref()?.grounded.horizon
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -97,7 +98,7 @@ impl Game {
     /// The sizes of the circuit, and the time to make it.
     pub fn figures(&self) -> Vec<(&'static str, f64)> {
         let sizes = self.compiled.iter().flat_map(|compiled| compiled.sizes()).map(|(name, size)| (name, size as f64));
-        let horizon = self.bounds.horizon.filter(|_| self.is_compiled()).map(|steps| ("horizon", steps as f64));
+        let horizon = self.horizon().map(|steps| ("horizon", steps as f64));
         std::iter::once(("compile_seconds", self.compile_seconds)).chain(sizes).chain(horizon).collect()
     }
 

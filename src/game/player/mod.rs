@@ -37,8 +37,37 @@ impl Player {
 
     /// Uses at most `time` before the first move to try to solve the game.
     pub fn prepare(&mut self, session: &mut Session, time: Duration, control: &Control) {
-        self.keep_up_with(session);
-        within(session, time, control, |session, control| self.solved_move(session, 0, control));
+        self.solve(session, 0, time, control);
+    }
+
+    /// What `work` gives within `time`. It starts again on a wider game whenever it has met the horizon.
+    fn think<T>(
+        &mut self,
+        session: &mut Session,
+        time: Duration,
+        control: &Control,
+        work: impl Fn(&mut Self, &mut Session, &Control) -> T,
+    ) -> T {
+        let (started, limited) = (Instant::now(), control.with_timeout(Some(time)));
+        let left = || time.saturating_sub(started.elapsed());
+        session.set_control(&limited);
+        if session.game.is_outgrown() {
+            session.widen_within(time);
+        }
+        loop {
+            self.keep_up_with(session);
+            let attempt = Instant::now();
+            let result = work(self, session, &limited);
+            // Widening forgets all that was learnt, which only pays if there is time to learn it again.
+            if !(session.game.is_outgrown() && session.widen_within(left().saturating_sub(attempt.elapsed()))) {
+                session.set_control(control);
+                return result;
+            }
+        }
+    }
+
+    fn solve(&mut self, session: &mut Session, seat: usize, time: Duration, control: &Control) -> Option<usize> {
+        self.think(session, time, control, |player, session, control| player.solved_move(session, seat, control))
     }
 
     fn keep_up_with(&mut self, session: &Session) {
@@ -53,13 +82,11 @@ impl Player {
             return 0;
         }
         let (started, time) = (Instant::now(), time.mul_f64(1.0 - RESERVE));
-        self.keep_up_with(session);
         let for_solver = if session.sheet().roles.len() == 1 { time / 2 } else { time / 5 };
-        within(session, for_solver, control, |session, control| self.solved_move(session, seat, control))
-            .unwrap_or_else(|| {
-                let left = time.saturating_sub(started.elapsed());
-                within(session, left, control, |session, control| self.tree.choose(session, seat, control))
-            })
+        self.solve(session, seat, for_solver, control).unwrap_or_else(|| {
+            let left = time.saturating_sub(started.elapsed());
+            self.think(session, left, control, |player, session, control| player.tree.choose(session, seat, control))
+        })
     }
 
     /// None also where the role can only score 0: the tree search then looks for a move that the others may miss.
@@ -78,19 +105,6 @@ impl Player {
             _ => None,
         }
     }
-}
-
-fn within<T>(
-    session: &mut Session,
-    time: Duration,
-    control: &Control,
-    work: impl FnOnce(&mut Session, &Control) -> T,
-) -> T {
-    let limited = control.with_timeout(Some(time));
-    session.machine.set_control(&limited);
-    let result = work(session, &limited);
-    session.set_control(control);
-    result
 }
 
 /// Frees a large table while the clock is not waiting for it.
