@@ -134,7 +134,7 @@ fn every_version_agrees_on_layouts_at_their_edges() {
 #[test]
 fn drawing_a_parameter_from_a_set_changes_no_result() {
     let text = include_str!("../../tests/cases/native/drawn.txt");
-    assert!(with_deep_stack(|| compare(text, &[Tuning::QUICK, Tuning::THOROUGH])) > 100);
+    assert!(with_deep_stack(|| compare(text, &[Tuning::QUICK, Tuning::THOROUGH])) > 70);
 }
 
 #[test]

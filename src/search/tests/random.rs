@@ -150,6 +150,7 @@ pub fn search_naively(system: &Random, stop_at_deadlock: bool) -> Findings {
     while !level.is_empty() && !findings.stopped {
         level.sort_by(|left, right| system.compare(left, right));
         let (mut next, mut marked, mut seen, mut tracing) = (Vec::new(), Vec::new(), Marks::default(), 0);
+        let earlier_transitions = findings.transitions.clone();
         for state in &level {
             let ((mut marks, traces), edges) = (system.marks(state), system.edges(state));
             if edges.is_empty() && stop_at_deadlock {
@@ -171,6 +172,9 @@ pub fn search_naively(system: &Random, stop_at_deadlock: bool) -> Findings {
             }
         }
         findings.stopped = seen.has(Marks::FAILS | Marks::DEADLOCK);
+        if findings.stopped {
+            findings.transitions = earlier_transitions;
+        }
         findings.calls.extend((!marked.is_empty()).then_some((findings.states_by_depth.len() as u64, marked)));
         findings.states_by_depth.push(level.len() as u64);
         level = next;
