@@ -134,7 +134,8 @@ fn every_version_agrees_on_layouts_at_their_edges() {
 #[test]
 fn drawing_a_parameter_from_a_set_changes_no_result() {
     let text = include_str!("../../tests/cases/native/drawn.txt");
-    assert!(with_deep_stack(|| compare(text, &[Tuning::QUICK, Tuning::THOROUGH])) > 70);
+    // The systems have 38 states in all, and each version is compared in every one.
+    assert_eq!(with_deep_stack(|| compare(text, &[Tuning::QUICK, Tuning::THOROUGH])), 2 * 38);
 }
 
 #[test]

@@ -4,8 +4,8 @@ use super::Lowering;
 use super::bounds::{field_names, join, parts, without_heights};
 use super::constants::LocalConstant;
 use super::lowerer::{Global, Lowerer, Slot};
-use super::nodes::{element_type, index, integer, tuple_or_only};
-use crate::model::build::{let_in, part_type, select, set_of, tuple};
+use super::nodes::{index, integer, tuple_or_only};
+use crate::model::build::{element_type, let_in, part_type, select, set_of, tuple};
 use crate::model::{
     Arm, BinaryOp, Binding, Constructor, Domain, Expr, ExprKind, FoldOp, LinePart, Local, LogicOp, OperationId, Print,
     Selector, TermType, Type, TypeKind, UnaryOp, Value,

@@ -42,8 +42,3 @@ pub fn array_of(length: usize, element: Type) -> Type {
 pub fn tuple_or_only(mut parts: Vec<Type>) -> Type {
     if parts.len() == 1 { parts.remove(0) } else { Type::new(TypeKind::Tuple(parts)) }
 }
-
-pub fn element_type(set: &Type) -> &Type {
-    let TypeKind::Set(element) = set.base().kind() else { unreachable!("`{set}` is not a set") };
-    element
-}

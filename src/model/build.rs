@@ -26,6 +26,14 @@ pub fn part_type<'t>(whole: &'t Type, selector: &Selector) -> &'t Type {
     }
 }
 
+/// The type of what a set, an array or a map holds.
+pub fn element_type(ty: &Type) -> &Type {
+    match ty.base().kind() {
+        TypeKind::Set(element) | TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => element,
+        _ => unreachable!("`{ty}` has no elements"),
+    }
+}
+
 pub fn set_of(element: Type) -> Type {
     Type::new(TypeKind::Set(element))
 }

@@ -1,6 +1,6 @@
 //! One way to visit the parts of expressions and commands.
 
-use super::{Action, Binding, Domain, Driver, Expr, ExprKind, Operation, Selector, Stmt, StmtKind, System};
+use super::{Action, Binding, Domain, Driver, Expr, ExprKind, Local, Operation, Selector, Stmt, StmtKind, System};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Node<'a> {
@@ -19,6 +19,12 @@ impl<'a> Node<'a> {
             pending[before..].reverse();
             Some(node)
         })
+    }
+
+    /// Whether an expression in it reads one of `locals`.
+    pub fn reads(self, locals: &[Local]) -> bool {
+        let is_read = |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(it), .. }) if locals.contains(it));
+        self.descendants().any(is_read)
     }
 
     pub fn children(self) -> Vec<Node<'a>> {

@@ -133,14 +133,12 @@ impl Planner<'_> {
 
     /// A binding that has every candidate that `binding` has in any round, if its domains or its types tell of one.
     fn in_any_round(&mut self, binding: &Binding, changed: &[Local]) -> Option<Binding> {
-        let is_changed =
-            |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(it), .. }) if changed.contains(it));
         let (mut variables, mut is_widened) = (Vec::new(), false);
         for (local, domain) in &binding.variables {
             let ty = &self.source[local.index()].ty;
             // After a widened variable a domain is evaluated where no round does so, and a failure there would not be real.
             let widens = matches!(domain, Domain::Set(set) if self.model.effects_of(Node::Expr(set)).chooses
-                || Node::Expr(set).descendants().any(is_changed)
+                || Node::Expr(set).reads(changed)
                 || is_widened && !self.sites.of(self.model, set).is_empty());
             is_widened |= widens;
             variables.push((

@@ -3,11 +3,12 @@
 use super::Translator;
 use super::flow::Cell;
 use super::sets::Producer;
-use super::value::{Val, element_type};
+use super::value::Val;
 use super::walk::{Item, Source, Step, Walk};
 use crate::jit::form::Form;
 use crate::jit::ir::{ANY, Bounds, Num, Op};
 use crate::jit::machine::{Halt, Wire};
+use crate::model::build::element_type;
 use crate::model::{BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Formula, Node, Type, TypeKind};
 
 /// A subtype whose base has more values than this is filtered as it is gone through, not listed first.

@@ -5,10 +5,10 @@
 
 use super::expression::conjuncts;
 use super::membership::has_conditions;
-use super::value::element_type;
 use super::walk::{Item, Source};
 use super::{Translator, Unit};
 use crate::jit::ir::Op;
+use crate::model::build::element_type;
 use crate::model::{Action, BinaryOp, Expr, ExprKind, Local, Node, System, TypeKind};
 
 /// A parameter with at most this many values is better left to the sieve.
@@ -36,16 +36,11 @@ impl<'m> Unit<'m> {
             let ExprKind::Local(parameter) = element.kind else { return None };
             let ty = &system.frame[parameter.index()].ty;
             let is_free = action.parameters.contains(&parameter)
-                && !parts[..step].iter().copied().chain([&**set]).any(|expr| mentions(expr, parameter));
+                && !parts[..step].iter().copied().chain([&**set]).any(|expr| Node::Expr(expr).reads(&[parameter]));
             let pays = is_free && !has_conditions(ty) && self.evaluator.size(ty).is_ok_and(|size| size > MOST_TRIED);
             pays.then_some(Drawing { step, parameter, set })
         })
     }
-}
-
-fn mentions(expr: &Expr, local: Local) -> bool {
-    let is_it = |node| matches!(node, Node::Expr(&Expr { kind: ExprKind::Local(named), .. }) if named == local);
-    Node::Expr(expr).descendants().any(is_it)
 }
 
 impl<'m> Translator<'_, 'm> {

@@ -1,12 +1,13 @@
 //! Going through an operation's inputs, for a check or for `check f`.
 
 use super::call::Role;
-use super::value::{Val, element_type, part_types};
+use super::value::{Val, part_types};
 use super::walk::{Item, Source};
 use super::{Translator, Unit};
 use crate::jit::form::Form;
 use crate::jit::ir::{ANY, Num, Op};
 use crate::jit::machine::{Halt, Register};
+use crate::model::build::element_type;
 use crate::model::{Expr, OperationId, Type};
 use crate::search::Marks;
 

@@ -1,11 +1,12 @@
 //! Whether a value lies in a layout or in a type.
 
-use super::value::{Val, element_type, part_types};
+use super::value::{Val, part_types};
 use super::walk::Source;
 use super::{Mode, Scope, Translator};
 use crate::eval::Evaluator;
 use crate::jit::form::{Form, holds, includes};
 use crate::jit::ir::{Num, Op};
+use crate::model::build::element_type;
 use crate::model::{Formula, Type, TypeKind, Value};
 use crate::packing::{Layout, Shape};
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::Translator;
-use super::value::{Val, element_type, field_of, part_types};
+use super::value::{Val, field_of, part_types};
 use crate::eval::{Fault, Outcome};
 use crate::jit::form::Form;
 use crate::jit::ir::{Num, Op};
+use crate::model::build::element_type;
 use crate::model::{Arm, Expr, FailureKind, Node, Selector, Type, TypeKind, Value};
 use crate::packing::{Keys, Layout, Shape, tag_bits};
 use crate::source::Span;

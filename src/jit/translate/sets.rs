@@ -2,12 +2,13 @@
 
 use super::Translator;
 use super::bits::Bits;
-use super::value::{Val, element_type};
+use super::value::Val;
 use super::walk::{Item, Source, Step, Walk};
 use crate::eval::Evaluator;
 use crate::eval::operators::{self, Undefined};
 use crate::jit::form::Form;
 use crate::jit::ir::{Num, Op};
+use crate::model::build::element_type;
 use crate::model::{BinaryOp, Expr, MAX_ELEMENTS, Set, UnaryOp, Value};
 use crate::packing::{Layout, Shape};
 use crate::source::Span;

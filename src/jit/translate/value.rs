@@ -6,6 +6,7 @@ use super::Translator;
 use super::bits::Bits;
 use crate::jit::form::{self, Form, Names, is_small};
 use crate::jit::ir::{Num, Op};
+use crate::model::build::element_type;
 use crate::model::{Tag, Type, TypeKind, Value};
 use crate::packing::{Layout, Shape, Variant, tag_bits};
 
@@ -66,14 +67,6 @@ pub fn part_types(ty: &Type) -> (Names, &[Type]) {
         TypeKind::Tuple(parts) => (None, parts),
         TypeKind::Record { names, fields } => (Some(names.clone()), fields),
         _ => unreachable!("`{ty}` is not a tuple or a record"),
-    }
-}
-
-/// The type of what a set, an array or a map holds.
-pub fn element_type(ty: &Type) -> &Type {
-    match ty.base().kind() {
-        TypeKind::Set(element) | TypeKind::Array { element, .. } | TypeKind::Map { value: element, .. } => element,
-        _ => unreachable!("`{ty}` has no elements"),
     }
 }
 
