@@ -64,6 +64,7 @@ mod syntax;
 mod temporal;
 mod trace;
 mod typing;
+mod validate;
 mod verdict;
 
 #[cfg(feature = "cli")]

@@ -62,6 +62,7 @@ interface Check {
   statesByDepth?: number[];
   actions?: [name: string, transitions: number][];
   conditions?: Condition[];
+  contract?: Contract;
   failure?: Failure;
   graph?: Graph;
   traces: Trace[];
@@ -74,6 +75,17 @@ interface Condition {
   reason: string | null;
   methods: string;
   formulas: string[];
+}
+
+interface Contract {
+  answers: { question: string; reply: string; status: Status; evidence: string }[];
+  table: ResultTable | null;
+}
+
+interface ResultTable {
+  parameters: string[];
+  rows: string[][];
+  notes: string[];
 }
 
 interface Failure {

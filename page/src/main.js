@@ -7,6 +7,7 @@ import { badge, card, classes, grouped, html, prose } from "./dom.js";
 import { graphView } from "./graph.js";
 import { listings, toned } from "./source.js";
 import { Stepper } from "./stepper.js";
+import { contractCards } from "./validation.js";
 
 const MOST_DIAGNOSTICS = 50;
 
@@ -54,6 +55,7 @@ function render() {
     check?.failure && failureCard(check, check.failure),
     ...(stepper?.elements ?? [check?.graph && card("State graph", graphView(check.graph, [], () => {}).element)]),
     check?.conditions && conditionsCard(check.name, check.conditions, run.scope),
+    ...(check?.contract ? contractCards(check.name, check.contract) : []),
     check && figures(check),
     check?.output.length > 0 && outputCard(check),
     data.source !== "" && sourceCard(run, check),

@@ -13,7 +13,7 @@ const STEPS_PER_BYTE: u64 = 4;
 /// Parses and types. Lengths and keys are compared too, in the declarations whose constants all have a value: that of
 /// the first run of a `// check:` comment which no axiom excludes.
 pub fn lint(source: &Source, portable: bool) -> Vec<Diagnostic> {
-    let (specification, mut diagnostics) = Specification::load(source);
+    let (specification, mut diagnostics) = Specification::load_contracts(source);
     let Some(specification) = specification else { return diagnostics };
     if portable {
         diagnostics.extend(specification.portability(source));

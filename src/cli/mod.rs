@@ -19,6 +19,7 @@ mod progress;
 mod prove;
 mod repl;
 mod simulate;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -64,6 +65,7 @@ enum Command {
     Lint(lint::Args),
     Eval(eval::Args),
     Prove(prove::Args),
+    Validate(validate::Args),
     Repl(repl::Args),
     Simulate(simulate::Args),
     Fmt(fmt::Args),
@@ -81,6 +83,7 @@ impl Command {
             Self::Lint(args) => lint::run(args, console),
             Self::Eval(args) => eval::run(args, console),
             Self::Prove(args) => prove::run(args, console),
+            Self::Validate(args) => validate::run(args, console),
             Self::Repl(args) => repl::run(args, console),
             Self::Simulate(args) => simulate::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),

@@ -3,9 +3,9 @@
 use super::Lowering;
 use super::commands::Clauses;
 use super::lowerer::{Lowerer, Signature, Slot};
-use crate::model::build::{block, literal};
+use crate::model::build::{all, block, literal};
 use crate::model::subtyping::{checked, within};
-use crate::model::{Expr, Local, Operation, OperationKind, Stmt, Type, Value};
+use crate::model::{Binding, Domain, Expr, ExprKind, Local, Operation, OperationKind, Stmt, Type, Value};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, Body};
 
@@ -41,8 +41,21 @@ impl<'a> Lowerer<'a> {
         self.begin_operation(written, signature);
         let result = self.temporary(written.name.id, "result", signature.result.clone(), written.name.span);
         let clauses = self.contract(&written.clauses, result)?;
-        let (body, value) = self.body(written, &signature.result)?;
+        let (body, value) = match written.body {
+            Body::Missing => {
+                (block(Vec::new(), written.name.span), self.any_result(&clauses, result, written.name.span))
+            }
+            _ => self.body(written, &signature.result)?,
+        };
         Ok(self.finish_operation(&written.name, written.kind, signature, (clauses, body, value)))
+    }
+
+    /// What stands in for a missing body: `choose result:T with …`, with the postcondition.
+    fn any_result(&self, clauses: &Clauses, result: Local, span: Span) -> Expr {
+        let ty = self.type_of(result).clone();
+        let filter = Some(all(clauses.ensures.iter().map(|clause| clause.formula.clone())));
+        let binding = Box::new(Binding { variables: vec![(result, Domain::Type(ty.clone()))], filter, span });
+        Expr { kind: ExprKind::Choose { binding, body: Box::new(self.read(result, span)), otherwise: None }, ty, span }
     }
 
     pub fn begin_operation(&mut self, written: &ast::Operation, signature: &Signature) {
@@ -69,7 +82,7 @@ impl<'a> Lowerer<'a> {
     /// The commands, and the value with its range test.
     pub fn body(&mut self, written: &'a ast::Operation, result: &Type) -> Lowering<(Stmt, Expr)> {
         let (body, value) = match &written.body {
-            Body::Forward => unreachable!("a forward declaration has no body to lower"),
+            Body::Forward | Body::Missing => unreachable!("there is no body to lower"),
             Body::Expr(value) => (block(Vec::new(), value.span), Some(value)),
             Body::Procedure { span, commands, result } => (block(self.commands(commands)?, *span), result.as_ref()),
         };

@@ -205,7 +205,7 @@ pub fn lenses(document: &Document) -> Vec<lsp::CodeLens> {
     let own = document.analysis().declarations.iter().filter(|declaration| document.is_own(declaration.span));
     let checkable = own.filter_map(|declaration| match &declaration.kind {
         DeclarationKind::Formula { kind: FormulaKind::Theorem, name, .. } => Some((declaration.span, name)),
-        DeclarationKind::Operation(operation) if !matches!(operation.body, Body::Forward) => {
+        DeclarationKind::Operation(operation) if !matches!(operation.body, Body::Forward | Body::Missing) => {
             Some((declaration.span, &operation.name))
         }
         DeclarationKind::System(system) => Some((declaration.span, &system.name)),

@@ -20,11 +20,12 @@ pub use smt::SolverKind;
 
 use crate::base::control::Control;
 use crate::check::attempt::attempt;
-use crate::check::selection::{self, Listed};
+use crate::check::selection::{self, Listed, Target};
 use crate::check::sweep::{self, Checked};
 use crate::check::{Context, Request};
 use crate::source::{Diagnostic, Source};
 use crate::specification::Specification;
+use crate::validate::unbreakable_postconditions;
 use crate::verdict::Report;
 
 pub fn prove(source: &Source, request: &Request, options: &Options, control: &Control) -> Report {
@@ -53,7 +54,11 @@ fn prove_selected(context: Context, options: &Options) -> Result<Checked, Vec<Di
     for Listed { target, check, wanted } in selection::list(context.source, context.model, context.request)? {
         let (check, diagnostics) = match wanted {
             true => attempt(context.request, context.control, check, |control, diagnostics| {
-                prover::prove(Context { control, ..context }, options, &mut model, target, diagnostics)
+                let check = prover::prove(Context { control, ..context }, options, &mut model, target, diagnostics);
+                if let Target::Operation(id) = target {
+                    diagnostics.extend(unbreakable_postconditions(context, context.model.operation(id)));
+                }
+                check
             }),
             false => (check, Vec::new()),
         };

@@ -217,6 +217,9 @@ fn check(source: &Source, check: &Check) -> CheckFields {
         results["leans_on"] = json!(proof.leans_on);
         results["unproved"] = json!(proof.unproved);
     }
+    if let Some(validation) = &check.validation {
+        super::validation::add_fields(validation, &mut results);
+    }
     add_verdict(source, &check.verdict, &mut results);
     results["stats"] = stats(&check.stats);
     if !check.stats.notes.is_empty() {
@@ -306,7 +309,7 @@ fn profile(source: &Source, profile: &Profile) -> Json {
     })
 }
 
-fn cutoff(cutoff: &Cutoff) -> Json {
+pub(super) fn cutoff(cutoff: &Cutoff) -> Json {
     let cause = match cutoff {
         Cutoff::Interrupted => "interrupt",
         Cutoff::Timeout => "timeout",
@@ -414,6 +417,6 @@ fn state(state: &State) -> Json {
     }
 }
 
-fn named(values: &Named) -> Json {
+pub(super) fn named(values: &Named) -> Json {
     values.iter().map(|(name, each)| (name.as_str(), value(each))).collect()
 }

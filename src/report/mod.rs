@@ -14,5 +14,6 @@ mod places;
 pub mod proof;
 pub mod text;
 mod traces;
+mod validation;
 pub mod values;
 pub mod words;

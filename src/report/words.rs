@@ -114,6 +114,7 @@ fn work(check: &Check) -> String {
             first.into_iter().chain(unless_zero(&counts.deadlocks, end)).chain(cut).collect()
         }
     };
+    parts.extend(check.validation.iter().map(super::validation::summary));
     parts.extend(check.proof.iter().map(super::proof::summary).chain(sightings(check)));
     parts.join(", ")
 }

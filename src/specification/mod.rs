@@ -44,6 +44,14 @@ pub struct ExpressionId(usize);
 impl Specification {
     /// Parses and types the source's file and its imports. There is a specification unless some diagnostic is an error.
     pub fn load(source: &Source) -> (Option<Self>, Vec<Diagnostic>) {
+        let (specification, diagnostics) = Self::load_contracts(source);
+        let diagnostics = requiring_bodies(diagnostics);
+        (specification.filter(|_| !has_errors(&diagnostics)), diagnostics)
+    }
+
+    /// As [`Self::load`], but an operation without a body draws only a warning. A call of it gives any result that
+    /// meets its postcondition, so checking it would say nothing.
+    pub fn load_contracts(source: &Source) -> (Option<Self>, Vec<Diagnostic>) {
         let mut specification = Self::default();
         let (files, diagnostics) = read_files(source, &mut specification.ids, &mut specification.typing);
         specification.pieces = files.into_iter().map(Arc::new).collect();
@@ -53,7 +61,7 @@ impl Specification {
     /// Adds the declarations at `piece` and gives their warnings. After an error nothing has changed.
     pub fn add_declarations(&mut self, source: &Source, piece: Span) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
         let mut extended = self.clone();
-        let diagnostics = extended.declare(source, piece);
+        let diagnostics = requiring_bodies(extended.declare(source, piece));
         if has_errors(&diagnostics) {
             return Err(diagnostics);
         }
@@ -167,9 +175,16 @@ impl Specification {
     }
 }
 
+fn requiring_bodies(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.iter_mut().filter(|it| it.code == Code::NoBody).for_each(|it| it.severity = Severity::Error);
+    diagnostics
+}
+
 /// By place, but with type errors last: a syntax error may be their cause.
-fn in_order(mut syntax: Vec<Diagnostic>, typing: Vec<Diagnostic>) -> Vec<Diagnostic> {
+fn in_order(mut syntax: Vec<Diagnostic>, mut typing: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let unreadable = has_errors(&syntax);
+    // The body may be what could not be read.
+    typing.retain(|it| !(unreadable && it.code == Code::NoBody));
     let (late, early): (Vec<_>, _) = typing.into_iter().partition(|it| unreadable && it.severity == Severity::Error);
     syntax.extend(early);
     sort::by_key(&mut syntax, |diagnostic| diagnostic.span().map(|span| span.start));

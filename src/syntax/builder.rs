@@ -270,6 +270,17 @@ pub fn define(
     (head.to(last.span), operation)
 }
 
+/// An operation with a contract, but no body.
+pub fn contract_alone(
+    (head, mut operation): (Span, Box<Operation>),
+    clauses: Vec<Clause>,
+    last: Clause,
+) -> Declaration {
+    let span = head.to(last.span);
+    (operation.clauses, operation.body) = (pushed(clauses, last), Body::Missing);
+    Declaration { span, kind: DeclarationKind::Operation(operation) }
+}
+
 pub fn binding(variables: Vec<BoundVariable>, condition: Option<Expr>) -> Binding {
     let (Domain::Type(Type { span: last, .. }) | Domain::Set(Expr { span: last, .. })) =
         variables[variables.len() - 1].domain;

@@ -21,7 +21,7 @@ mod walk;
 lalrpop_util::lalrpop_mod!(grammar, "/riscal.rs");
 
 use crate::source::{Diagnostic, Source, Span};
-use ast::{Body, DeclarationKind, Expr, File, NodeIds};
+use ast::{Body, Declaration, DeclarationKind, Expr, File, NodeIds};
 pub use lexer::lex;
 use parser::Parser;
 use token::{Kind, Token};
@@ -84,10 +84,14 @@ pub fn tokens(source: &Source, piece: Span) -> Vec<Token> {
     tokens
 }
 
-/// A procedure's head alone is a forward declaration, but at a prompt its body is more likely on the next line.
+/// A procedure's head or a contract can stand alone, but at a prompt the body is more likely on the next line.
 fn awaits_body(source: &Source, file: &File) -> bool {
-    file.declarations.last().is_some_and(|last| {
-        matches!(&last.kind, DeclarationKind::Operation(operation) if matches!(operation.body, Body::Forward))
-            && !source.text(last.span).ends_with(';')
-    })
+    let Some(Declaration { span, kind: DeclarationKind::Operation(operation) }) = file.declarations.last() else {
+        return false;
+    };
+    match operation.body {
+        Body::Forward => !source.text(*span).ends_with(';'),
+        Body::Missing => true,
+        Body::Expr(_) | Body::Procedure { .. } => false,
+    }
 }

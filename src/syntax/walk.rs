@@ -102,6 +102,7 @@ has_parts! {
     Operation { Self { name, parameters, result, clauses, body, .. } => [name, parameters, result, clauses, body], }
     Body {
         Self::Forward => [],
+        Self::Missing => [],
         Self::Expr(expr) => [expr],
         Self::Procedure { commands, result, .. } => [commands, result],
     }

@@ -122,6 +122,13 @@ impl Checker<'_> {
         let origin = operation.result.as_ref().map(|ty| ty.span);
         match &operation.body {
             Body::Forward => {}
+            Body::Missing => {
+                self.addition(operation.name.span, "a contract without a body");
+                let warning = Diagnostic::warning(Code::NoBody, format!("`{}` has no body", operation.name.text))
+                    .label(operation.name.span, "this has only a contract")
+                    .help("add its definition; until then, `riscal-rs validate` can question the contract");
+                self.report(warning);
+            }
             Body::Expr(value) => self.expect_for(value, result, origin),
             Body::Procedure { span, commands, result: value } => {
                 self.assignments = Some(Assignments::default());

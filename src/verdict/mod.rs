@@ -7,6 +7,7 @@ mod profile;
 mod proof;
 mod recording;
 mod tier;
+mod validation;
 
 pub use board::Board;
 pub use count::Count;
@@ -15,6 +16,7 @@ pub use profile::{PartCost, Profile, VariableCost};
 pub use proof::{Condition, Proof};
 pub use recording::{RecordedStep, RecordedTrace, Recording, to_json};
 pub use tier::Tier;
+pub use validation::{Answer, Question, ResultRow, ResultTable, Validation, Witness};
 
 use crate::base::control::Cutoff;
 use crate::model::{System, Value};
@@ -95,6 +97,8 @@ pub struct Check {
     pub example: Option<Trace>,
     /// Of `prove` only.
     pub proof: Option<Proof>,
+    /// Of `validate` only.
+    pub validation: Option<Validation>,
     pub stats: Stats,
 }
 
@@ -322,6 +326,7 @@ impl Check {
             board: None,
             example: None,
             proof: None,
+            validation: None,
             stats: Stats::default(),
         }
     }

@@ -27,6 +27,11 @@ pub struct Reports {
 }
 
 impl Reports {
+    /// For a command that has no states to draw and no traces.
+    pub fn without_traces(html: Option<PathBuf>, junit: Option<PathBuf>) -> Self {
+        Self { html, dot: None, itf: None, junit }
+    }
+
     fn paths(&self) -> impl Iterator<Item = &Path> {
         [&self.html, &self.dot, &self.itf, &self.junit].into_iter().filter_map(Option::as_deref)
     }

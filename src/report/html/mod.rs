@@ -6,6 +6,7 @@
 mod messages;
 mod shapes;
 mod trace;
+mod validation;
 
 use serde_json::{Value as Json, json};
 
@@ -21,7 +22,7 @@ const DETAILED_RUNS: usize = 50;
 const MAX_OUTPUT_LINES: usize = 1000;
 
 const STYLE: &str = include_str!("../../../page/style.css");
-const MODULES: [&str; 9] = [
+const MODULES: &[&str] = &[
     include_str!("../../../page/src/dom.js"),
     include_str!("../../../page/src/values.js"),
     include_str!("../../../page/src/charts.js"),
@@ -30,6 +31,7 @@ const MODULES: [&str; 9] = [
     include_str!("../../../page/src/columns.js"),
     include_str!("../../../page/src/stepper.js"),
     include_str!("../../../page/src/source.js"),
+    include_str!("../../../page/src/validation.js"),
     include_str!("../../../page/src/main.js"),
 ];
 
@@ -120,6 +122,9 @@ fn check(source: &Source, check: &Check, detailed: bool) -> Json {
     }
     if let Some(proof) = &check.proof {
         fields["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();
+    }
+    if let Some(validation) = &check.validation {
+        fields["contract"] = validation::contract(validation, detailed);
     }
     let graph = check.graph.as_ref().filter(|graph| detailed && graph.states.len() <= MAX_STATES);
     if let Some(graph) = graph {

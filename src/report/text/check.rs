@@ -31,7 +31,8 @@ pub fn details(source: &Source, run: &Run, style: Style) -> Vec<String> {
     let of_check = |check| {
         let (printed, reached) = (printed(check, constants, style), printtraces(check, constants, style));
         let (found, failure) = (found(check, constants, style), failure(source, check, constants, style));
-        [printed, reached, found, failure, super::proof::conditions(source, check, style)]
+        let contract = super::validation::contract(check, constants, style);
+        [printed, reached, found, contract, failure, super::proof::conditions(source, check, style)]
     };
     run.checks.iter().flat_map(of_check).collect()
 }

@@ -14,6 +14,7 @@ mod snippet;
 mod style;
 mod sweep;
 mod trace;
+mod validation;
 mod walk;
 
 pub use check::{output, status_label};

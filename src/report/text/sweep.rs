@@ -6,7 +6,6 @@ use super::check::{self, status_label};
 use super::layout::{Table, fits, pad_left, width, wrap};
 use super::profile::{profile, slow_paths};
 use super::style::{Style, Tone, escape_controls};
-use crate::model::FailureKind;
 use crate::report::words::{self, counted};
 use crate::source::{Source, Span};
 use crate::verdict::{Check, Counts, Run, Status, Verdict};
@@ -52,9 +51,11 @@ fn series(runs: &[Run]) -> Vec<Series<'_>> {
 }
 
 /// What must differ for a result to count as changed.
-fn signature(check: &Check) -> (Status, Option<FailureKind>, bool, Option<&str>) {
+fn signature(check: &Check) -> impl PartialEq {
     let kind = if let Verdict::Fails(failure) = &check.verdict { Some(failure.fault.kind) } else { None };
-    (check.status(), kind, check.printtraces > 0, short_output(check))
+    let answers: Vec<_> =
+        check.validation.iter().flat_map(|it| &it.answers).map(|it| it.is_yes.as_ref().ok()).collect();
+    (check.status(), kind, check.printtraces > 0, short_output(check), answers)
 }
 
 /// The one line that a check printed, if it fits in a cell.
@@ -138,7 +139,13 @@ impl<'a> Sweep<'a> {
         let reached = reached.map(|(run, check)| check::printtraces(check, constants(run), self.style));
         let found = found.map(|(run, check)| check::found(check, constants(run), self.style));
         let failed = failed.map(|(run, check)| check::failure(source, check, constants(run), self.style));
-        [reached, found, failed].into_iter().flatten().collect()
+        let has_news = |&(run, check): &(usize, &Check)| {
+            let has_table = check.validation.as_ref().is_some_and(|validation| validation.table.is_some());
+            has_table || series.changes_at(0, run) || series.results[..run].iter().all(Option::is_none)
+        };
+        let contracts = series.checks().filter(|(_, check)| check.validation.is_some()).filter(has_news);
+        let contracts = contracts.map(|(run, check)| super::validation::contract(check, constants(run), self.style));
+        contracts.chain([reached, found, failed].into_iter().flatten()).collect()
     }
 
     /// One table, if need be without the checks that always hold; or else as few as fit the terminal.
@@ -251,7 +258,7 @@ fn brief(check: &Check) -> String {
         (_, Counts::Search(counts)) => Some(words::exactly_counted(&counts.states, "state")),
         (_, Counts::Operation { checked, .. }) => Some(counted(*checked, "input")),
         (_, Counts::Simulation { runs, .. }) => Some(counted(*runs, "run")),
-        (_, Counts::None | Counts::Replay { .. }) => None,
+        (_, Counts::None | Counts::Replay { .. }) => check.validation.as_ref().map(crate::report::validation::summary),
     };
     let output = match short_output(check) {
         Some(line) => Some(format!("prints {}", escape_controls(line))),

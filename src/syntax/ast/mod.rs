@@ -170,6 +170,8 @@ pub enum OperationKind {
 pub enum Body {
     /// A forward declaration.
     Forward,
+    /// There is only the contract.
+    Missing,
     Expr(Expr),
     /// `{ c… return e; }`; the span is that of the braces.
     Procedure {

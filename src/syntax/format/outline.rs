@@ -195,7 +195,7 @@ impl Outliner<'_> {
         self.visit(&operation.result);
         self.clauses(&operation.clauses);
         match &operation.body {
-            Body::Forward => {}
+            Body::Forward | Body::Missing => {}
             Body::Expr(body) => {
                 let sign = self.before(body.span);
                 self.align(sign, first);
