@@ -17,6 +17,8 @@ pub enum Cutoff {
     Timeout,
     MaxStates,
     Memory,
+    /// The same, where it can be said what was decided and how much the rest would take.
+    MemoryWanted(String),
     /// The search has reached the depth that was asked for, and there are states past it.
     Depth,
     /// One of the limits of size in `docs/limits.md`.
@@ -36,9 +38,12 @@ impl Cutoff {
     pub fn reason(&self) -> Option<&str> {
         match self {
             Self::Interrupted | Self::Timeout | Self::MaxStates | Self::Memory | Self::Depth => None,
-            Self::Limit(why) | Self::Io(why) | Self::Unsupported(why) | Self::Inconclusive(why) | Self::Bug(why) => {
-                Some(why)
-            }
+            Self::MemoryWanted(why)
+            | Self::Limit(why)
+            | Self::Io(why)
+            | Self::Unsupported(why)
+            | Self::Inconclusive(why)
+            | Self::Bug(why) => Some(why),
         }
     }
 }

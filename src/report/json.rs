@@ -314,7 +314,7 @@ pub(super) fn cutoff(cutoff: &Cutoff) -> Json {
         Cutoff::Interrupted => "interrupt",
         Cutoff::Timeout => "timeout",
         Cutoff::MaxStates => "max-states",
-        Cutoff::Memory => "memory",
+        Cutoff::Memory | Cutoff::MemoryWanted(_) => "memory",
         Cutoff::Depth => "depth",
         Cutoff::Limit(_) => "limit",
         Cutoff::Io(_) => "io",

@@ -36,7 +36,8 @@ pub fn cutoff(cutoff: &Cutoff) -> &str {
         Cutoff::MaxStates => "there are more states than --max-states",
         Cutoff::Memory => "it needs more memory than --memory or the system allows, for a part that cannot go to disk",
         Cutoff::Depth => "there are states past the depth asked for",
-        Cutoff::Limit(why)
+        Cutoff::MemoryWanted(why)
+        | Cutoff::Limit(why)
         | Cutoff::Io(why)
         | Cutoff::Unsupported(why)
         | Cutoff::Inconclusive(why)

@@ -8,7 +8,7 @@ use super::paths::trace_back;
 use super::peers::{Topic, gather};
 use super::pool::Pool;
 use super::queue::LevelQueue;
-use super::{InitialStates, Options, TransitionSystem, Visit};
+use super::{InitialStates, Options, Recorded, TransitionSystem, Visit};
 use crate::base::control::Cutoff;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +38,7 @@ pub struct Exploration<'a> {
     pub peak_bytes: u64,
     /// The time in which only one thread could work.
     pub serial_seconds: f64,
+    pub graph: Recorded,
     system: &'a dyn TransitionSystem,
     options: Options,
     pub(super) history: RefCell<History>,
@@ -78,10 +79,19 @@ impl<'a> Exploration<'a> {
             sample: Vec::new(),
             peak_bytes: 0,
             serial_seconds: 0.0,
+            graph: Recorded::Nothing,
             system,
             options: options.clone(),
             history: RefCell::new(History { queue: LevelQueue::new(system.words()), level_ends: Vec::new() }),
         }
+    }
+
+    /// A search for a trace gets the memory that the graph leaves.
+    pub(super) fn keep(&mut self, recorded: Recorded) {
+        if let (Recorded::Whole(graph), Some(memory)) = (&recorded, &mut self.options.memory) {
+            *memory = memory.saturating_sub(graph.bytes()).max(*memory / 4);
+        }
+        self.graph = recorded;
     }
 
     /// For each state at its depth, a shortest path from an initial state to it, both included. Each predecessor is

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::checkpoint::{Checkpoint, SearchLog};
 use super::exploration::History;
 use super::frontier::{Counts, Frontier, Level};
+use super::graph::{Recorded, Recording};
 use super::initial;
 use super::observer::{FATAL, MarkedStates};
 use super::peers::{Topic, gather};
@@ -55,7 +56,8 @@ pub(super) fn recover(
     levels: usize,
     pool: &mut Pool,
 ) -> Result<History, Cutoff> {
-    let (options, control) = (Options { checkpoint: None, ..options.clone() }, Control::default());
+    let (options, control) =
+        (Options { checkpoint: None, recording: Recording::Off, ..options.clone() }, Control::default());
     let mut search = Search::new(system, &options, &control)?;
     search.kept_states = u64::MAX;
     search.level.wanted = Marks::default();
@@ -65,6 +67,28 @@ pub(super) fn recover(
         _ if search.log.level_ends.len() < levels => Err(Cutoff::Bug("a second search found fewer states".into())),
         _ => Ok(History { queue: search.frontier.queue, level_ends: search.log.level_ends }),
     }
+}
+
+/// Searches a system that has been searched before, for its graph alone.
+pub fn record(
+    system: &dyn TransitionSystem,
+    initial: &dyn InitialStates,
+    options: &Options,
+    control: &Control,
+) -> Result<Recorded, Cutoff> {
+    let &Options { threads, max_states, memory, .. } = options;
+    let (disk, recording) = (options.disk.clone(), Recording::Required);
+    let options = Options { threads, max_states, memory, disk, recording, ..Options::default() };
+    Pool::scoped(system, threads, |pool| {
+        let mut search = Search::new(system, &options, control)?;
+        (search.kept_states, search.level.wanted) = (0, Marks::default());
+        search.failure = search.frontier.seed(initial, &search.level, pool);
+        match (search.run(&mut |_, _| Next::Stop, usize::MAX, pool), search.take_graph()) {
+            (Ok(()), recorded) | (_, recorded @ Recorded::TooLarge(_)) => Ok(recorded),
+            (Err(End::Cut(cutoff)), _) => Err(cutoff),
+            (Err(_), _) => Err(Cutoff::Bug("a second search stopped early".into())),
+        }
+    })
 }
 
 /// How a level went, for one process or for all.
@@ -152,6 +176,7 @@ impl<'a> Search<'a> {
     ) -> Result<(), End> {
         observer.add_probes(&log.probes);
         self.log = log;
+        self.frontier.record_nothing();
         self.frontier.earlier = counts;
         self.frontier.queue = self.checkpoint.as_ref().map_or(LevelQueue::new(self.system.words()), Checkpoint::queue);
         self.level.states = self.log.states_by_depth.iter().sum();
@@ -271,6 +296,9 @@ impl<'a> Search<'a> {
             exploration.traces = total.traces;
         }
         self.log.states_by_depth.pop_if(|states| *states == 0);
+        if end == End::Finished {
+            exploration.keep(self.take_graph());
+        }
         exploration.end = end;
         exploration.states = self.level.states;
         exploration.depth = self.log.states_by_depth.len().saturating_sub(1) as u64;
@@ -281,6 +309,10 @@ impl<'a> Search<'a> {
         let saved = self.checkpoint.as_ref().map(Checkpoint::queue);
         let queue = saved.filter(|queue| queue.remembers(self.level.positions.start)).unwrap_or(self.frontier.queue);
         exploration.history = RefCell::new(History { queue, level_ends: self.log.level_ends });
+    }
+
+    fn take_graph(&mut self) -> Recorded {
+        self.frontier.take_graph(self.log.level_ends.first().copied().unwrap_or(0))
     }
 
     fn totals(&self, observer: &mut dyn Observer) -> Result<Counts, Cutoff> {

@@ -15,7 +15,7 @@ const OUTBOX_BYTES: usize = 1 << 20;
 pub enum InsertMode {
     /// The new ones make the next level.
     Queue,
-    /// They come from a checkpoint, so they are distinct and already in the queue. They are only stored.
+    /// They come from a checkpoint or a graph, so they are distinct and already in the queue. They are only stored.
     Restore,
     /// The search ends with this level, which is expanded only for its marks.
     Drop,

@@ -28,8 +28,8 @@ mod worker;
 
 pub use checkpoint::{CheckpointPlan, Repacking};
 pub use exploration::{End, Exploration};
-pub use explore::explore;
-pub use graph::Graph;
+pub use explore::{explore, record};
+pub use graph::{Edge, Graph, Recorded, Recording};
 pub use identity::Identity;
 pub use initial::{InitialStates, Visit};
 pub use observer::{MarkedState, Next, Observer, TRACES_KEPT};
@@ -37,4 +37,4 @@ pub use options::Options;
 #[cfg(any(feature = "cluster", test))]
 pub use peers::{Delivery, StateBatch, owner};
 pub use peers::{Peers, Topic, gather};
-pub use system::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem};
+pub use system::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{CheckpointPlan, Peers};
+use super::{CheckpointPlan, Peers, Recording};
 
 /// A smaller memory limit counts as this one.
 const LEAST_MEMORY: u64 = 256 << 10;
@@ -23,6 +23,7 @@ pub struct Options {
     pub disk: Option<PathBuf>,
     /// The most states to keep as a sample of those that were expanded.
     pub sample: usize,
+    pub recording: Recording,
     pub checkpoint: Option<CheckpointPlan>,
     /// The processes that run this same search, each on its share of the states.
     pub peers: Option<Arc<dyn Peers>>,
@@ -38,6 +39,7 @@ impl Default for Options {
             stop_at_deadlock: false,
             disk: None,
             sample: 0,
+            recording: Recording::Off,
             checkpoint: None,
             peers: None,
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::pool::{Padded, Pool};
 use super::store::slice_words;
-use super::{Batch, Drain, Expander};
+use super::{Batch, Drain, Expander, Transitions};
 use crate::base::control::{Control, Cutoff};
 
 /// The time that one thread takes for a state, as last measured.
@@ -76,6 +76,8 @@ pub struct BatchSizer {
     pub batch: Batch,
     /// Its transitions before the last call.
     earlier_transitions: Vec<u64>,
+    /// Its deadlocks then, and whether it was cut short.
+    earlier_flags: (u64, bool),
     words: usize,
     slice_words: usize,
     states: usize,
@@ -84,7 +86,14 @@ pub struct BatchSizer {
 impl BatchSizer {
     pub fn new(words: usize, actions: usize) -> Self {
         let batch = Batch { transitions: vec![0; actions], ..Batch::default() };
-        Self { batch, earlier_transitions: vec![0; actions], words, slice_words: slice_words(words), states: 1 }
+        Self {
+            batch,
+            earlier_transitions: vec![0; actions],
+            earlier_flags: (0, false),
+            words,
+            slice_words: slice_words(words),
+            states: 1,
+        }
     }
 
     /// Expands the first of `states`, at most `limit` of them, and gives those. If `drain` breaks, it gives them as the
@@ -96,30 +105,84 @@ impl BatchSizer {
         limit: usize,
         drain: &mut Drain,
     ) -> Result<&'s [u64], &'s [u64]> {
-        let wanted = self.states.min(limit) * self.words;
-        let run = &states[..states.len().min(wanted)];
-        self.batch.successors.clear();
-        self.batch.marks.clear();
-        self.earlier_transitions.copy_from_slice(&self.batch.transitions);
-        let (Batch { deadlocks, cut_short, .. }, mut last_part) = (&self.batch, None);
-        let earlier = (*deadlocks, *cut_short);
+        let (run, mut last_part) = (self.begin(states, limit), None);
         expander.expand_in_parts(run, &mut self.batch, &mut |part| match last_part {
             Some(ControlFlow::Break(())) => ControlFlow::Break(()),
             _ => *last_part.insert(drain(part)),
         });
-        if last_part.is_some() {
-            self.states = (run.len() / self.words / 2).max(1);
-        } else if self.batch.successors.len() > self.slice_words {
-            self.states = (run.len() / self.words * 3 / 4).max(1);
-        } else if run.len() == wanted && self.batch.successors.len() < self.slice_words / 2 {
-            self.states = limit.min(2 * self.states);
+        match last_part {
+            Some(_) => self.states = (run.len() / self.words / 2).max(1),
+            None => self.adapt(run, self.batch.successors.len(), limit),
         }
         if last_part == Some(ControlFlow::Break(())) {
-            self.batch.transitions.copy_from_slice(&self.earlier_transitions);
-            (self.batch.deadlocks, self.batch.cut_short) = earlier;
+            self.retract();
             return Err(run);
         }
         Ok(run)
+    }
+
+    /// The same, with the successors in `edges`. `None` if the expander declines.
+    pub fn expand_labelled<'s>(
+        &mut self,
+        expander: &mut dyn Expander,
+        states: &'s [u64],
+        limit: usize,
+        edges: &mut Transitions,
+    ) -> Option<&'s [u64]> {
+        let run = self.begin(states, limit);
+        edges.clear();
+        if !expander.expand_labelled(run, &mut self.batch, edges) {
+            self.retract();
+            // Perhaps the batch was only too large.
+            self.states = 1;
+            return (run.len() > self.words).then(|| self.expand_labelled(expander, states, limit, edges))?;
+        }
+        self.adapt(run, edges.successors.len(), limit);
+        Some(run)
+    }
+
+    /// Sets `edges` to the transitions of the first of `states`, and gives those. Nothing is counted or marked.
+    pub fn label<'s>(
+        &mut self,
+        expander: &mut dyn Expander,
+        states: &'s [u64],
+        limit: usize,
+        edges: &mut Transitions,
+    ) -> &'s [u64] {
+        let run = self.begin(states, limit);
+        edges.clear();
+        for state in run.chunks_exact(self.words) {
+            expander.labelled(state, &mut edges.successors, &mut edges.labels);
+            edges.ends.push(edges.labels.len());
+            if edges.successors.len() > 2 * self.slice_words {
+                break;
+            }
+        }
+        self.adapt(run, edges.successors.len(), limit);
+        &run[..edges.ends.len() * self.words]
+    }
+
+    /// The states of the next batch.
+    fn begin<'s>(&mut self, states: &'s [u64], limit: usize) -> &'s [u64] {
+        self.batch.successors.clear();
+        self.batch.marks.clear();
+        self.earlier_transitions.copy_from_slice(&self.batch.transitions);
+        self.earlier_flags = (self.batch.deadlocks, self.batch.cut_short);
+        &states[..states.len().min(self.states.min(limit) * self.words)]
+    }
+
+    fn adapt(&mut self, run: &[u64], successor_words: usize, limit: usize) {
+        if successor_words > self.slice_words {
+            self.states = (run.len() / self.words * 3 / 4).max(1);
+        } else if run.len() == self.states.min(limit) * self.words && successor_words < self.slice_words / 2 {
+            self.states = limit.min(2 * self.states);
+        }
+    }
+
+    /// Takes the counts of the last batch back.
+    fn retract(&mut self) {
+        self.batch.transitions.copy_from_slice(&self.earlier_transitions);
+        (self.batch.deadlocks, self.batch.cut_short) = self.earlier_flags;
     }
 
     /// [`Self::expand`] for a caller that looks at every successor, and never breaks off.

@@ -46,6 +46,13 @@ pub trait Expander {
 
     /// Appends every transition of one state, those back to itself too, in the language's order.
     fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>);
+
+    /// Does the work of [`Self::expand`] and of [`Self::labelled`] at once. The successors go to `edges`, which is empty,
+    /// and not to `out`. It may decline, as it should past [`PART_WORDS`] of them, and then both are to be ignored.
+    /// The graph is built later then, from [`Self::labelled`] alone.
+    fn expand_labelled(&mut self, _states: &[u64], _out: &mut Batch, _edges: &mut Transitions) -> bool {
+        false
+    }
 }
 
 /// See [`Expander::expand_in_parts`].
@@ -55,12 +62,32 @@ pub const PART_WORDS: usize = 128 << 10;
 pub type Drain<'a> = dyn FnMut(&mut Vec<u64>) -> ControlFlow<()> + 'a;
 
 /// What took a transition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label {
     pub action: u32,
     /// The position of the action's arguments among all its tuples, first parameter fastest. Where those are too many
     /// to number, it only tells one tuple from another.
     pub instance: u64,
+}
+
+/// Every transition of a run of states, one state after the other.
+#[derive(Clone, Debug, Default)]
+pub struct Transitions {
+    pub successors: Vec<u64>,
+    pub labels: Vec<Label>,
+    /// Where each state's labels end.
+    pub ends: Vec<usize>,
+    /// Only a stable sort by label brings those of one state into the language's order.
+    pub needs_sorting: bool,
+}
+
+impl Transitions {
+    pub fn clear(&mut self) {
+        self.successors.clear();
+        self.labels.clear();
+        self.ends.clear();
+        self.needs_sorting = false;
+    }
 }
 
 /// What a run of states gave.

@@ -7,13 +7,14 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use super::graph::{Recorder, RecorderScratch};
 use super::inserter::{InsertMode, Inserter};
 use super::observer::MarkedStates;
 use super::queue::LevelQueue;
 use super::share::{BatchSizer, Shares};
 use super::spill::Spiller;
 use super::store::Store;
-use super::{Batch, Expander, Mark, Marks, Peers, TransitionSystem};
+use super::{Batch, Expander, Mark, Marks, Peers, TransitionSystem, Transitions};
 use crate::base::control::{Control, Cutoff};
 use crate::host::clock::Instant;
 
@@ -29,6 +30,8 @@ pub enum Task {
     /// States that any process may own.
     AddSuccessors(Vec<u64>),
     Expand(Range<u64>),
+    /// The transitions of the states from this position on, which have been counted.
+    Record(u64, Box<Transitions>),
 }
 
 /// What the threads share from one pause to the next.
@@ -38,6 +41,8 @@ pub struct Round<'a> {
     pub control: &'a Control,
     pub peers: Option<&'a dyn Peers>,
     pub store: &'a Store<'a>,
+    /// While there is one, it stands in for the store.
+    pub recorder: Option<&'a Recorder>,
     pub queue: &'a LevelQueue,
     pub spiller: &'a Spiller<'a>,
     pub insert_mode: InsertMode,
@@ -79,6 +84,8 @@ pub struct Worker {
     pub expanded: u64,
     pub marked: MarkedStates,
     pub inserter: Inserter,
+    edges: Transitions,
+    scratch: RecorderScratch,
     pub leftovers: Vec<Task>,
     /// States whose expansion it gave up, because their successors could not wait for the next pause.
     pub prolific: Vec<u64>,
@@ -95,6 +102,8 @@ impl Worker {
             expanded: 0,
             marked: MarkedStates::default(),
             inserter: Inserter::default(),
+            edges: Transitions::default(),
+            scratch: RecorderScratch::default(),
             leftovers: Vec::new(),
             prolific: Vec::new(),
             cutoff: None,
@@ -106,6 +115,17 @@ impl Worker {
         let mut buffer = Vec::new();
         while !round.is_paused() {
             let outcome = match round.take_task() {
+                Some(Task::Insert(states)) if let Some(recorder) = round.recorder => {
+                    if !recorder.add_states(states, &mut self.scratch) {
+                        self.leftovers.push(Task::Insert(states.clone()));
+                        round.pause();
+                    }
+                    Ok(())
+                }
+                Some(Task::Record(first, edges)) => {
+                    self.edges.clone_from(edges);
+                    self.record(round, *first)
+                }
                 Some(Task::Insert(states)) => self.inserter.insert(round, states),
                 Some(Task::AddSuccessors(states)) => self.inserter.add_successors(round, &mut states.clone()),
                 Some(Task::Expand(range)) => self.expand(round, range.clone(), expander, &mut buffer),
@@ -135,7 +155,10 @@ impl Worker {
                     self.leftovers.push(Task::Expand(range));
                     return Ok(());
                 }
-                let done = self.expand_batch(round, states, expander)?;
+                let done = match round.recorder {
+                    Some(recorder) => self.record_batch(round, recorder, (range.start, states), expander)?,
+                    None => self.expand_batch(round, states, expander)?,
+                };
                 states = &states[done..];
                 range.start += (done / self.words) as u64;
                 // Skipping the clock at a level's end matters where levels have only a state or two.
@@ -170,6 +193,59 @@ impl Worker {
                 return Ok(states.len());
             }
         };
+        self.note_batch(round, states, deadlocks, expander)?;
+        self.inserter.add_successors(round, &mut self.sizer.batch.successors)?;
+        round.control.cutoff().map_or(Ok(states.len()), Err)
+    }
+
+    /// The same for the graph. `states` start at position `first`. If the expander declines, none of them is done.
+    fn record_batch(
+        &mut self,
+        round: &Round,
+        recorder: &Recorder,
+        (first, states): (u64, &[u64]),
+        expander: &mut dyn Expander,
+    ) -> Result<usize, Cutoff> {
+        let (deadlocks, limit) = (self.sizer.batch.deadlocks, round.shares.batch_limit);
+        let states = match self.sizer.expand_labelled(expander, states, limit, &mut self.edges) {
+            Some(states) => states,
+            None if recorder.is_required() => self.sizer.label(expander, states, limit, &mut self.edges),
+            None => {
+                recorder.give_up();
+                round.pause();
+                &[]
+            }
+        };
+        if !states.is_empty() {
+            self.note_batch(round, states, deadlocks, expander)?;
+            self.record(round, first)?;
+        }
+        // An expander that has met a cutoff may have left transitions out.
+        round.control.cutoff().map_or(Ok(states.len()), Err)
+    }
+
+    /// Stores `self.edges`, the transitions of the states from position `first` on, or leaves them to the next round.
+    fn record(&mut self, round: &Round, first: u64) -> Result<(), Cutoff> {
+        let Some(recorder) = round.recorder else {
+            return self.inserter.add_successors(round, &mut self.edges.successors);
+        };
+        if !recorder.add_transitions(first, &self.edges, &mut self.scratch)? {
+            self.leftovers.push(Task::Record(first, std::mem::take(&mut self.edges).into()));
+            round.pause();
+        } else if recorder.is_too_large() {
+            round.pause();
+        }
+        Ok(())
+    }
+
+    /// Keeps the marks of the batch of `states`, before which there had been so many deadlocks.
+    fn note_batch(
+        &mut self,
+        round: &Round,
+        states: &[u64],
+        deadlocks: u64,
+        expander: &mut dyn Expander,
+    ) -> Result<(), Cutoff> {
         self.expanded += (states.len() / self.words) as u64;
         if round.wanted.has(Marks::DEADLOCK) && self.sizer.batch.deadlocks > deadlocks {
             self.mark_deadlocks(round, states, expander);
@@ -180,9 +256,7 @@ impl Worker {
                 return Err(Cutoff::Memory);
             }
         }
-        self.sizer.check_whole(round.control)?;
-        self.inserter.add_successors(round, &mut self.sizer.batch.successors)?;
-        round.control.cutoff().map_or(Ok(states.len()), Err)
+        self.sizer.check_whole(round.control)
     }
 
     /// Takes over the counts and marks of one state that was expanded between the rounds.

@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 
 use super::Budget;
 use super::formula::{Connective, Formula, Formulas, Id};
+use super::letters::Letters;
 use crate::base::control::Cutoff;
 
 const MAX_STATES: usize = 100_000;
@@ -61,8 +62,7 @@ pub(super) struct Row {
 pub(super) struct Automaton<'a> {
     formulas: &'a Formulas,
     budget: Budget<'a>,
-    /// By graph state.
-    letters: Vec<u32>,
+    letters: Letters<'a>,
     /// The initial state is the first.
     states: Vec<FormulaSet>,
     state_numbers: FxHashMap<FormulaSet, u32>,
@@ -80,7 +80,7 @@ impl<'a> Automaton<'a> {
         Self {
             formulas,
             budget,
-            letters: letters(formulas, root),
+            letters: Letters::new(formulas, root),
             states: vec![initial.clone()],
             state_numbers: [(initial, 0)].into_iter().collect(),
             rows: Vec::new(),
@@ -99,21 +99,29 @@ impl<'a> Automaton<'a> {
         &self.rows
     }
 
-    pub fn into_rows(self) -> Vec<Row> {
-        self.rows
-    }
-
     pub fn bytes(&self) -> u64 {
-        (size_of_val(&self.letters[..]) + 2 * size_of_val(&self.rows[..]) + self.transitions * size_of::<Transition>())
-            as u64
+        (self.letters.bytes() + 2 * size_of_val(&self.rows[..]) + self.transitions * size_of::<Transition>()) as u64
     }
 
-    /// The number of the row that `source` follows in a graph state.
-    pub fn row(&mut self, source: u32, graph_state: u32) -> Result<u32, Cutoff> {
-        let key = (source, self.letters[graph_state as usize]);
-        if let Some(&row) = self.row_numbers.get(&key) {
-            return Ok(row);
-        }
+    /// The row that `source` follows in a graph state.
+    #[inline]
+    pub fn row(&mut self, source: u32, graph_state: u32) -> Result<&Row, Cutoff> {
+        let key = (source, self.letters.of(graph_state));
+        let number = match self.row_numbers.get(&key) {
+            Some(&number) => number,
+            None => self.add_row(key, graph_state)?,
+        };
+        Ok(&self.rows[number as usize])
+    }
+
+    /// The same, for a row that has been asked for before.
+    #[inline]
+    pub fn known_row(&self, source: u32, graph_state: u32) -> &Row {
+        &self.rows[self.row_numbers[&(source, self.letters.of(graph_state))] as usize]
+    }
+
+    #[cold]
+    fn add_row(&mut self, key @ (source, _): (u32, u32), graph_state: u32) -> Result<u32, Cutoff> {
         self.expansions.clear();
         let obligations = self.states[source as usize].clone();
         let mut kept = Vec::new();
@@ -278,28 +286,4 @@ fn too_large() -> Cutoff {
          `fairness` clauses, not in the formula"
             .into(),
     )
-}
-
-/// Numbers the graph's states so that those with one number agree on every set of states in `root`.
-fn letters(formulas: &Formulas, root: Id) -> Vec<u32> {
-    let (mut letters, mut count) = (vec![0; formulas.states()], 1);
-    let (mut open, mut seen) = (vec![root], FxHashSet::default());
-    while let Some(id) = open.pop() {
-        match formulas.get(id) {
-            _ if !seen.insert(id) => {}
-            Formula::Junction(_, operands) => open.extend(operands.iter()),
-            Formula::Next(operand) => open.push(*operand),
-            Formula::Until(left, right) | Formula::Release(left, right) => open.extend([left, right]),
-            Formula::Now(states) => {
-                let mut halves = vec![[None; 2]; std::mem::take(&mut count) as usize];
-                for (letter, state) in letters.iter_mut().zip(0..) {
-                    *letter = *halves[*letter as usize][usize::from(states.contains(state))].get_or_insert_with(|| {
-                        count += 1;
-                        count - 1
-                    });
-                }
-            }
-        }
-    }
-    letters
 }

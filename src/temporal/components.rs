@@ -1,27 +1,34 @@
 //! Strongly connected components, with explicit stacks (Gabow, "Path-based depth-first search for strong and biconnected
-//! components", 2000).
+//! components", 2000). The caller gives each node's successors as it is entered, so the graph can be made on the way, and
+//! several searches can take turns.
 
-use super::{Budget, STRIDE};
-use crate::base::control::Cutoff;
+use super::StateSet;
+use crate::base::processor::prefetch;
 
 const UNSEEN: u32 = 0;
-const OUTSIDE: u32 = u32::MAX;
 
+#[derive(Default)]
 pub(super) struct Components {
-    /// [`UNSEEN`], a position in the stack of open nodes counted from 1, or [`OUTSIDE`]: finished, or not asked about.
+    /// [`UNSEEN`], or the position that the node got in the stack of open nodes, counted from 1.
     ranks: Vec<u32>,
+    /// The nodes whose component is known. Most arcs lead to one, and this set stays in the processor's cache.
+    closed: StateSet,
+    open: Vec<u32>,
+    roots: Vec<Root>,
+    path: Vec<Frame>,
+    to_follow: Vec<u32>,
 }
 
 /// A component that has a cycle.
 pub(super) struct Component<'a> {
     pub nodes: &'a [u32],
-    ranks: &'a [u32],
+    closed: &'a StateSet,
 }
 
 impl Component<'_> {
     /// `node` must be a successor of one of the component's nodes.
     pub fn has_successor(&self, node: u32) -> bool {
-        self.ranks[node as usize] != OUTSIDE
+        !self.closed.contains(node)
     }
 }
 
@@ -38,58 +45,70 @@ struct Frame {
 }
 
 impl Components {
-    pub fn new(nodes: usize) -> Self {
-        Self { ranks: vec![OUTSIDE; nodes] }
+    pub fn bytes(&self) -> u64 {
+        let lists = [&self.ranks, &self.open, &self.to_follow].map(|list| size_of_val(&list[..]));
+        (lists.iter().sum::<usize>() + size_of_val(&self.roots[..]) + size_of_val(&self.path[..])) as u64
+            + self.closed.bytes()
     }
 
-    /// Shows `found` each component with a cycle, in the part of the graph that has only `nodes`.
-    pub fn decompose(
-        &mut self,
-        nodes: &[u32],
-        budget: Budget,
-        successors: impl Fn(u32, &mut Vec<u32>),
-        mut found: impl FnMut(Component),
-    ) -> Result<(), Cutoff> {
-        let ranks = &mut self.ranks[..];
-        nodes.iter().for_each(|&node| ranks[node as usize] = UNSEEN);
-        let (mut open, mut roots, mut path) = (Vec::new(), Vec::<Root>::new(), Vec::<Frame>::new());
-        let (mut to_follow, mut starts, mut entered) = (Vec::new(), nodes.iter(), 0_usize);
+    /// Takes the successors of the node that has just been entered, or with no node open, nodes to start from. There are
+    /// `count` nodes by now. It gives those that it may yet enter.
+    #[inline]
+    pub fn follow(&mut self, nodes: &[u32], count: usize) -> &[u32] {
+        if count > self.ranks.len() {
+            self.ranks.resize(count, UNSEEN);
+            self.closed.cover(count);
+        }
+        let first = self.to_follow.len();
+        // Which are closed cannot be predicted, so no branch depends on it.
+        for &node in nodes {
+            self.to_follow.push(node);
+            self.to_follow.truncate(self.to_follow.len() - usize::from(self.closed.contains(node)));
+        }
+        self.to_follow[first..].iter().for_each(|&node| prefetch(&self.ranks, node as usize));
+        &self.to_follow[first..]
+    }
+
+    /// Has the part of the graph with only these nodes decomposed again. All others must be closed.
+    pub fn reopen(&mut self, mut nodes: Vec<u32>) {
+        for &node in &nodes {
+            self.ranks[node as usize] = UNSEEN;
+            self.closed.remove(node);
+        }
+        self.to_follow.append(&mut nodes);
+    }
+
+    /// Goes on until it enters a node, and shows `found` each component with a cycle that it closes on the way. `None`
+    /// if nothing is left to follow.
+    #[inline]
+    pub fn enter(&mut self, mut found: impl FnMut(Component)) -> Option<u32> {
+        let Self { ranks, closed, open, roots, path, to_follow } = self;
         loop {
-            let next = match path.last() {
-                Some(frame) if frame.first == to_follow.len() => {
-                    if let Some(root) = roots.pop_if(|root| root.rank == frame.rank) {
-                        let first = root.rank as usize - 1;
-                        if root.has_cycle {
-                            found(Component { nodes: &open[first..], ranks });
-                        }
-                        open.drain(first..).for_each(|node| ranks[node as usize] = OUTSIDE);
+            if let Some(frame) = path.pop_if(|frame| frame.first == to_follow.len()) {
+                if let Some(root) = roots.pop_if(|root| root.rank == frame.rank) {
+                    let first = root.rank as usize - 1;
+                    if root.has_cycle {
+                        found(Component { nodes: &open[first..], closed });
                     }
-                    path.pop();
-                    continue;
+                    open[first..].iter().for_each(|&node| closed.insert(node));
+                    open.truncate(first);
                 }
-                Some(_) => to_follow.pop(),
-                None => starts.next().copied(),
-            };
-            let Some(node) = next else { return Ok(()) };
-            match ranks[node as usize] {
-                OUTSIDE => {}
-                UNSEEN => {
-                    entered += 1;
-                    if entered.is_multiple_of(STRIDE) {
-                        budget.goes_on()?;
-                    }
-                    open.push(node);
-                    let rank = open.len() as u32;
-                    ranks[node as usize] = rank;
-                    roots.push(Root { rank, has_cycle: false });
-                    path.push(Frame { rank, first: to_follow.len() });
-                    successors(node, &mut to_follow);
-                }
-                rank => {
-                    while roots.pop_if(|root| root.rank > rank).is_some() {}
-                    roots.last_mut().expect("an open node has a root").has_cycle = true;
-                }
+                continue;
             }
+            let node = to_follow.pop()?;
+            if closed.contains(node) {
+                continue;
+            }
+            let rank = &mut ranks[node as usize];
+            if *rank == UNSEEN {
+                open.push(node);
+                *rank = open.len() as u32;
+                roots.push(Root { rank: *rank, has_cycle: false });
+                path.push(Frame { rank: *rank, first: to_follow.len() });
+                return Some(node);
+            }
+            while roots.pop_if(|root| root.rank > *rank).is_some() {}
+            roots.last_mut().expect("an open node has a root").has_cycle = true;
         }
     }
 }

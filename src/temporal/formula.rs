@@ -3,7 +3,7 @@
 //! Invariant: a part without a temporal operator is the set of states where it is true. So no Boolean structure reaches
 //! the automaton, and atoms that agree on this graph are one.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -17,11 +17,17 @@ pub(super) struct Id(u32);
 const FALSE: Id = Id(0);
 const TRUE: Id = Id(1);
 
+impl Id {
+    pub fn is_constant(self) -> bool {
+        self == TRUE || self == FALSE
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Formula {
-    Now(Rc<StateSet>),
+    Now(Arc<StateSet>),
     /// Two or more operands, sorted, none of them of the same connective.
-    Junction(Connective, Rc<[Id]>),
+    Junction(Connective, Arc<[Id]>),
     Next(Id),
     Until(Id, Id),
     Release(Id, Id),
@@ -49,6 +55,8 @@ impl WithNegation {
 pub(super) struct Formulas {
     states: usize,
     formulas: Vec<Formula>,
+    /// By formula: whether each way to satisfy it asks something of the next state.
+    leaves_obligation: Vec<bool>,
     ids: FxHashMap<Formula, Id>,
     bytes: u64,
 }
@@ -56,7 +64,8 @@ pub(super) struct Formulas {
 impl Formulas {
     /// For a graph with so many states, at least one.
     pub fn new(states: usize) -> Self {
-        let mut formulas = Self { states, formulas: Vec::new(), ids: FxHashMap::default(), bytes: 0 };
+        let mut formulas =
+            Self { states, formulas: Vec::new(), leaves_obligation: Vec::new(), ids: FxHashMap::default(), bytes: 0 };
         formulas.now(StateSet::empty(states));
         formulas.now(StateSet::full(states));
         formulas
@@ -169,17 +178,19 @@ impl Formulas {
     }
 
     fn intern(&mut self, formula: Formula) -> Id {
+        let leaves_obligation = self.always_leaves_an_obligation(&formula);
         *self.ids.entry(formula).or_insert_with_key(|formula| {
             if let Formula::Now(states) = formula {
                 self.bytes += states.bytes();
             }
             self.formulas.push(formula.clone());
+            self.leaves_obligation.push(leaves_obligation);
             Id(self.formulas.len() as u32 - 1)
         })
     }
 
     fn now(&mut self, states: StateSet) -> Id {
-        self.intern(Formula::Now(Rc::new(states)))
+        self.intern(Formula::Now(Arc::new(states)))
     }
 
     fn next(&mut self, operand: Id) -> Id {
@@ -204,7 +215,7 @@ impl Formulas {
 
     /// Whether the formula has the same value at every position of a run.
     fn ignores_prefixes(&self, id: Id) -> bool {
-        id == TRUE || id == FALSE || [Connective::And, Connective::Or].iter().any(|&by| self.limit(by, id).is_some())
+        id.is_constant() || [Connective::And, Connective::Or].iter().any(|&by| self.limit(by, id).is_some())
     }
 
     /// The `φ` of `□φ`.
@@ -214,6 +225,23 @@ impl Formulas {
 
     fn eventually(&self, id: Id) -> Option<Id> {
         if let Formula::Until(TRUE, operand) = *self.get(id) { Some(operand) } else { None }
+    }
+
+    /// Whether it is a `◇φ` that no finite run settles. Its automaton can then wait in its first state, at any state of
+    /// the graph.
+    pub fn may_begin_anywhere(&self, id: Id) -> bool {
+        self.eventually(id).is_some_and(|operand| self.leaves_obligation[operand.0 as usize])
+    }
+
+    fn always_leaves_an_obligation(&self, formula: &Formula) -> bool {
+        let leaves = |id: &Id| self.leaves_obligation[id.0 as usize];
+        match formula {
+            Formula::Now(_) => false,
+            Formula::Next(_) | Formula::Release(FALSE, _) => true,
+            Formula::Junction(Connective::And, operands) => operands.iter().any(leaves),
+            Formula::Junction(Connective::Or, operands) => operands.iter().all(leaves),
+            Formula::Until(_, right) | Formula::Release(_, right) => leaves(right),
+        }
     }
 
     /// The `φ` of the form that distributes over a connective: `◇□φ` for `∧`, and `□◇φ` for `∨`.

@@ -1,11 +1,16 @@
-//! A short counterexample through a fair component: a shortest path to it, then a cycle. The cycle is built greedily. It
-//! goes to the nearest arc that has a missing acceptance mark or serves a fairness condition, until none is left.
+//! A short counterexample through a fair component: a shortest path to the nearest one, then a cycle. The cycle is built
+//! greedily. It goes to the nearest arc that has a missing acceptance mark or serves a fairness condition, until none is
+//! left.
+//!
+//! Under `strong_all`, the cycle may come back to one node for each of its arcs. So nothing here costs all of a node's
+//! arcs at each visit.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::automaton::{FormulaSet, is_subset};
-use super::product::{Arc, Arcs, Product};
-use super::{Budget, Conditions, STRIDE};
+use super::paths::Paths;
+use super::product::{Arc, Product};
+use super::{Budget, Conditions, StateSet};
 use crate::base::control::Cutoff;
 
 /// A run of the graph. Its last state is `states[loop_start]`; in a deadlock, that is the last position itself.
@@ -17,29 +22,36 @@ pub struct Lasso {
     pub loop_start: usize,
 }
 
-/// `component` is sorted.
+/// `fair` has the nodes of each fair component, and `initial` the graph's initial states in order.
 pub(super) fn through(
-    product: &Product,
-    component: &[u32],
+    mut product: Product,
+    (initial, fair): (&[u32], &[Vec<u32>]),
     conditions: &Conditions,
     budget: Budget,
 ) -> Result<Lasso, Cutoff> {
-    let entry = component[0];
-    let mut paths = Paths { product, budget, parents: vec![UNSEEN; product.len()] };
-    let (start, mut arcs) = match product.initial().contains(&entry) {
-        true => (entry, Vec::new()),
-        false => paths.shortest(product.initial(), Arcs::All, |arc, _| arc.target == entry)?,
+    let (initial, product) = (product.initial_nodes(initial)?, &product);
+    let budget = budget.holding(product.bytes());
+    let set_of = |components: &[Vec<u32>]| {
+        let mut set = StateSet::empty(product.len());
+        components.iter().flatten().for_each(|&node| set.insert(node));
+        set
     };
-    let loop_start = arcs.len();
+    let is_fair = set_of(fair);
+    let (start, mut arcs) = match initial.iter().find(|&&node| is_fair.contains(node)) {
+        Some(&entry) => (entry, Vec::new()),
+        None => Paths::new(product, None, budget)
+            .shortest(&initial, |_, arcs| arcs.iter().position(|arc| is_fair.contains(arc.target)))?,
+    };
+    let (entry, loop_start) = (arcs.last().map_or(start, |arc| arc.target), arcs.len());
 
-    paths.parents.fill(BARRED);
-    component.iter().for_each(|&node| paths.parents[node as usize] = UNSEEN);
+    let component = fair.iter().find(|nodes| nodes.contains(&entry)).map(|nodes| set_of(std::slice::from_ref(nodes)));
+    let mut paths = Paths::new(product, component, budget);
     let mut needs = Needs::at(entry, product, conditions);
     let mut at = entry;
     while !needs.are_met() || at != entry || arcs.len() == loop_start {
         let (_, leg) = match needs.are_met() {
-            true => paths.shortest(at..at + 1, Arcs::Recurring, |arc, _| arc.target == entry)?,
-            false => paths.shortest(at..at + 1, Arcs::Recurring, |arc, is_new| needs.is_helped_by(arc, is_new))?,
+            true => paths.shortest(&[at], |_, arcs| arcs.iter().position(|arc| arc.target == entry))?,
+            false => paths.shortest(&[at], |node, arcs| needs.first_help(node, arcs))?,
         };
         for arc in leg {
             needs.follow(arc);
@@ -88,17 +100,20 @@ struct Needs<'a> {
     /// Enabled at some node so far, and not taken.
     strong: FxHashSet<usize>,
     taken: FxHashSet<usize>,
+    /// The nodes so far, each with how many of its first arcs are of no help. They never will be, since all that the
+    /// node enables has been a need already.
+    visited: FxHashMap<u32, usize>,
+    /// Nodes that are known to enable all of `weak`.
+    enable_weak: StateSet,
 }
 
 impl<'a> Needs<'a> {
     fn at(entry: u32, product: &'a Product, conditions: &'a Conditions) -> Self {
-        let mut missing_marks = FormulaSet::new();
-        product.each_arc(entry, Arcs::Recurring, |arc| missing_marks.extend_from_slice(arc.missing_marks));
-        missing_marks.sort_unstable();
-        missing_marks.dedup();
         let enabled = conditions.enabled(product.graph, product.state(entry));
         let (strong, weak) = enabled.partition(|&condition| conditions.strong[condition]);
-        Self { product, conditions, missing_marks, weak, strong, taken: FxHashSet::default() }
+        let (missing_marks, visited) = (product.recurring_marks(entry), [(entry, 0)].into_iter().collect());
+        let (taken, enable_weak) = (FxHashSet::default(), StateSet::empty(product.len()));
+        Self { product, conditions, missing_marks, weak, strong, taken, visited, enable_weak }
     }
 
     fn are_met(&self) -> bool {
@@ -113,80 +128,45 @@ impl<'a> Needs<'a> {
         self.enabled(node).filter(|condition| self.weak.contains(condition)).collect()
     }
 
-    /// Whether `arc` gives the cycle something that it lacks. What a target disables is tested only when it is new.
-    fn is_helped_by(&self, arc: Arc, target_is_new: bool) -> bool {
+    /// The position of the first of a node's arcs that gives the cycle something that it lacks.
+    fn first_help(&mut self, node: u32, arcs: &[Arc]) -> Option<usize> {
+        let start = self.visited.get(&node).copied().unwrap_or(0);
+        let first = (start..arcs.len()).find(|&position| self.is_helped_by(arcs[position]));
+        self.visited.entry(node).and_modify(|start| *start = first.unwrap_or(arcs.len()));
+        first
+    }
+
+    fn is_helped_by(&mut self, arc: Arc) -> bool {
         let is_needed = |condition| self.weak.contains(&condition) || self.strong.contains(&condition);
         !is_subset(&self.missing_marks, arc.missing_marks)
             || self.conditions.taken_by(arc.label).is_some_and(is_needed)
-            || target_is_new && self.weak_still_enabled(arc.target).len() < self.weak.len()
+            || self.disables_weak(arc.target)
+    }
+
+    fn disables_weak(&mut self, node: u32) -> bool {
+        if self.weak.is_empty() || self.enable_weak.contains(node) {
+            return false;
+        }
+        let disables = self.weak_still_enabled(node).len() < self.weak.len();
+        if !disables {
+            self.enable_weak.insert(node);
+        }
+        disables
     }
 
     fn follow(&mut self, arc: Arc) {
         self.missing_marks.retain(|mark| arc.missing_marks.contains(mark));
-        self.weak = self.weak_still_enabled(arc.target);
         if let Some(condition) = self.conditions.taken_by(arc.label) {
             self.weak.remove(&condition);
             self.strong.remove(&condition);
             self.taken.insert(condition);
         }
-        for condition in self.enabled(arc.target) {
-            if self.conditions.strong[condition] && !self.taken.contains(&condition) {
-                self.strong.insert(condition);
-            }
+        if !self.visited.contains_key(&arc.target) {
+            self.visited.insert(arc.target, 0);
+            self.weak = self.weak_still_enabled(arc.target);
+            let is_owed = |&condition: &usize| self.conditions.strong[condition] && !self.taken.contains(&condition);
+            let owed = self.enabled(arc.target).filter(is_owed);
+            self.strong.extend(owed);
         }
-    }
-}
-
-const UNSEEN: u32 = u32::MAX;
-const BARRED: u32 = u32::MAX - 1;
-
-struct Paths<'a> {
-    product: &'a Product<'a>,
-    budget: Budget<'a>,
-    /// Between searches, [`UNSEEN`] or [`BARRED`]. A search's source is its own parent.
-    parents: Vec<u32>,
-}
-
-impl<'a> Paths<'a> {
-    /// The source and the arcs of a shortest path whose last arc is a goal. There must be one.
-    fn shortest(
-        &mut self,
-        sources: std::ops::Range<u32>,
-        which: Arcs,
-        is_goal: impl Fn(Arc, bool) -> bool,
-    ) -> Result<(u32, Vec<Arc<'a>>), Cutoff> {
-        let (product, parents) = (self.product, &mut self.parents);
-        let mut queue: Vec<u32> = sources.collect();
-        queue.iter().for_each(|&source| parents[source as usize] = source);
-        let (mut expanded, mut goal) = (0, None);
-        while goal.is_none() {
-            if expanded % STRIDE == 0 {
-                self.budget.goes_on()?;
-            }
-            let no_goal = || Cutoff::Bug("a fair component has no fair cycle".into());
-            let node = *queue.get(expanded).ok_or_else(no_goal)?;
-            product.each_arc(node, which, |arc| {
-                let parent = &mut parents[arc.target as usize];
-                if *parent != BARRED && goal.is_none() && is_goal(arc, *parent == UNSEEN) {
-                    goal = Some(arc);
-                }
-                if *parent == UNSEEN {
-                    *parent = node;
-                    queue.push(arc.target);
-                }
-            });
-            expanded += 1;
-        }
-        let (mut node, mut arcs) = (queue[expanded - 1], Vec::from_iter(goal));
-        while parents[node as usize] != node {
-            let mut first = None;
-            product
-                .each_arc(parents[node as usize], which, |arc| first = first.or((arc.target == node).then_some(arc)));
-            arcs.extend(first);
-            node = parents[node as usize];
-        }
-        arcs.reverse();
-        queue.into_iter().for_each(|seen| parents[seen as usize] = UNSEEN);
-        Ok((node, arcs))
     }
 }

@@ -5,7 +5,7 @@
 //! labels and never enters the formula, so the number of conditions hardly matters.
 //!
 //! Invariants:
-//! - The lasso depends only on the order of the graph's initial states and edges, never on a state's words.
+//! - The lasso depends only on the order of the graph's initial states and edges, never on a state's words or number.
 //! - Nothing recurses on the length of a path.
 //!
 //! A fair run always exists: a deadlock is fair, and so is a tour of every edge of a component with no way out.
@@ -15,17 +15,25 @@ mod components;
 mod cycles;
 mod formula;
 mod lasso;
+mod letters;
+mod paths;
 mod product;
+mod screen;
 mod state_set;
 mod word;
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use lasso::Lasso;
 pub use state_set::StateSet;
 pub use word::Word;
 
+use self::cycles::CycleSearch;
+use self::formula::Formulas;
 use crate::base::control::{Control, Cutoff};
 use crate::model::Ltl;
-use crate::search::Graph;
+use crate::search::{Graph, InitialStates};
 
 /// Which runs count. A condition is enabled in the states that have an edge of it, and taken by such an edge.
 #[derive(Debug)]
@@ -39,9 +47,10 @@ pub struct Conditions {
 impl Conditions {
     /// The conditions enabled in `state`, perhaps with repeats.
     fn enabled<'a>(&'a self, graph: &'a Graph, state: u32) -> impl Iterator<Item = usize> + 'a {
-        graph.edges(state).iter().filter_map(|edge| self.taken_by(Some(edge.label)))
+        graph.edges(state).filter_map(|edge| self.taken_by(Some(edge.label)))
     }
 
+    #[inline]
     fn taken_by(&self, label: Option<u32>) -> Option<usize> {
         self.of_label[label? as usize].map(|condition| condition as usize)
     }
@@ -49,17 +58,26 @@ impl Conditions {
 
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
-    /// The most bytes that may be held, the graph's among them.
+    /// The most bytes that may be held, and how many of them are.
     pub memory: Option<u64>,
+    pub held: u64,
+    /// Is set to the total that was asked for, when that is too much.
+    pub refused: &'a AtomicU64,
     pub control: &'a Control,
 }
 
 impl Budget<'_> {
+    /// Whether the work may go on, with so many bytes more.
     pub fn allows(self, bytes: u64) -> Result<(), Cutoff> {
-        if self.memory.is_some_and(|most| bytes > most) {
+        if self.memory.is_some_and(|most| self.held + bytes > most) {
+            self.refused.store(self.held + bytes, Relaxed);
             return Err(Cutoff::Memory);
         }
         self.goes_on()
+    }
+
+    fn holding(self, bytes: u64) -> Self {
+        Self { held: self.held + bytes, ..self }
     }
 
     fn goes_on(self) -> Result<(), Cutoff> {
@@ -67,27 +85,46 @@ impl Budget<'_> {
     }
 }
 
+/// What the search of a small automaton's product takes for each state of the graph, at most.
+pub const BYTES_FOR_A_STATE: u64 = 32;
+
 /// How many nodes are handled between two looks at the budget.
 const STRIDE: usize = 1024;
 
-/// A fair run of `graph` on which `formula` is false. `atoms` has the states in which each atom is true.
-pub fn counterexample(
-    graph: &Graph,
-    formula: &Ltl,
-    atoms: &[StateSet],
-    conditions: &Conditions,
-    budget: Budget,
-) -> Result<Option<Lasso>, Cutoff> {
-    let mut formulas = formula::Formulas::new(graph.len());
-    let held = graph.bytes() + atoms.iter().map(StateSet::bytes).sum::<u64>();
-    let negation = formulas.translate(formula, atoms, &|bytes| budget.allows(held + bytes))?.negative;
-    // Each conjunct of the formula has a product of its own, so `∀i.` costs linearly in time and nothing in memory.
-    for part in formulas.disjuncts(negation) {
-        let automaton = automaton::Automaton::new(&formulas, part, budget);
-        let product = product::Product::explore(graph, automaton, held + formulas.bytes(), budget)?;
-        if let Some(component) = cycles::nearest_fair_component(&product, conditions, budget)? {
-            return lasso::through(&product, &component, conditions, budget).map(Some);
+/// What the searches for all conjuncts of a formula share.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub graph: &'a Graph,
+    pub conditions: &'a Conditions,
+    pub budget: Budget<'a>,
+}
+
+impl Question<'_> {
+    /// A fair run of the graph on which `formula` is false. `atoms` has the states in which each atom is true. Of
+    /// equally good runs, that one is taken whose first state comes first in `initial`.
+    pub fn counterexample(
+        self,
+        formula: &Ltl,
+        atoms: Vec<StateSet>,
+        initial: &dyn InitialStates,
+        threads: usize,
+    ) -> Result<Option<Lasso>, Cutoff> {
+        let mut formulas = Formulas::new(self.graph.len());
+        let with_atoms = self.budget.holding(atoms.iter().map(StateSet::bytes).sum());
+        let negation = formulas.translate(formula, &atoms, &|bytes| with_atoms.allows(bytes))?.negative;
+        drop(atoms);
+        let question = Question { budget: self.budget.holding(formulas.bytes()), ..self };
+        // Each conjunct of the formula has a product of its own, so no automaton grows with the values of a `∀`.
+        let parts = formulas.disjuncts(negation);
+        let mut rest = &parts[..];
+        while let Some((&part, later)) = rest[screen::empty_parts(question, &formulas, rest, threads)..].split_first() {
+            let (product, fair) = CycleSearch::new(question, &formulas, part)?.finish()?;
+            if !fair.is_empty() {
+                let initial = self.graph.initial_in_order(initial)?;
+                return lasso::through(product, (&initial, &fair), self.conditions, question.budget).map(Some);
+            }
+            rest = later;
         }
+        Ok(None)
     }
-    Ok(None)
 }

@@ -1,23 +1,11 @@
-//! The product of graph and automaton. Its *nodes* are the reachable pairs of a graph state and an automaton state, and
-//! its *arcs* are a graph edge taken together with a transition of the automaton. Arcs are not stored.
-//!
-//! Invariant: nodes are numbered breadth-first, so a smaller number is no farther from the start.
+//! The product of graph and automaton. Its *nodes* are pairs of a graph state and an automaton state, and its *arcs* are
+//! a graph edge taken together with a transition of the automaton. Arcs are not stored, and both the nodes and the
+//! automaton are made only as far as a search asks for successors.
 
-use super::automaton::{Acceptance, Automaton, FormulaSet, Row};
-use super::components::Components;
-use super::{Budget, STRIDE};
+use super::automaton::{Automaton, FormulaSet};
+use crate::base::components::component_numbers;
 use crate::base::control::Cutoff;
-use crate::search::Graph;
-
-/// What a node costs in all, with its share of the later searches' tables and stacks.
-const BYTES_FOR_A_NODE: u64 = 48;
-
-#[derive(Clone, Copy)]
-struct ProductState {
-    state: u32,
-    /// The automaton's state, with its transitions on the letter of `state`.
-    row: u32,
-}
+use crate::search::{Edge, Graph};
 
 #[derive(Clone, Copy)]
 pub(super) struct Arc<'a> {
@@ -27,149 +15,142 @@ pub(super) struct Arc<'a> {
     pub missing_marks: &'a FormulaSet,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Arcs {
-    All,
-    /// Only those whose transition lies on a cycle that the automaton alone accepts.
-    Recurring,
-}
-
 pub(super) struct Product<'a> {
     pub graph: &'a Graph,
-    nodes: Vec<ProductState>,
-    initial: u32,
+    automaton: Automaton<'a>,
     numbers: NodeNumbers,
-    rows: Vec<Row>,
-    /// By automaton state: its component, if that has an accepted cycle.
-    accepting: Vec<Option<u32>>,
 }
 
 impl<'a> Product<'a> {
-    /// `held` is the memory already in use.
-    pub fn explore(graph: &'a Graph, mut automaton: Automaton, held: u64, budget: Budget) -> Result<Self, Cutoff> {
-        let numbers = NodeNumbers::new(graph.len());
-        let mut product =
-            Self { graph, nodes: Vec::new(), initial: 0, numbers, rows: Vec::new(), accepting: Vec::new() };
-        for state in graph.initial() {
-            product.reach(state, 0, &mut automaton)?;
-        }
-        product.initial = product.nodes.len() as u32;
-        let mut expanded = 0;
-        while let Some(&ProductState { state, row }) = product.nodes.get(expanded) {
-            if expanded.is_multiple_of(STRIDE) {
-                let own = product.nodes.len() as u64 * BYTES_FOR_A_NODE + product.numbers.bytes();
-                budget.allows(held + own + automaton.bytes())?;
-            }
-            for position in 0..automaton.rows()[row as usize].transitions.len() {
-                let automaton_state = automaton.rows()[row as usize].transitions[position].target;
-                for (target, _) in steps(graph, state) {
-                    product.reach(target, automaton_state, &mut automaton)?;
-                }
-            }
-            expanded += 1;
-        }
-        product.accepting = accepting_components(&automaton, budget)?;
-        product.rows = automaton.into_rows();
-        Ok(product)
+    pub fn new(graph: &'a Graph, automaton: Automaton<'a>) -> Self {
+        Self { graph, automaton, numbers: NodeNumbers::new(graph.len()) }
+    }
+
+    /// Each node's number is less than this.
+    pub fn len(&self) -> usize {
+        self.numbers.firsts.len() * NodeNumbers::PAGE
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&self.numbers.pages[..]) + size_of_val(&self.numbers.firsts[..])) as u64 + self.automaton.bytes()
     }
 
     #[inline]
-    fn reach(&mut self, state: u32, automaton_state: u32, automaton: &mut Automaton) -> Result<(), Cutoff> {
-        let number = self.numbers.entry(state, automaton_state);
-        if *number != NodeNumbers::UNSEEN {
-            return Ok(());
-        }
-        let row = automaton.row(automaton_state, state)?;
-        if automaton.rows()[row as usize].transitions.is_empty() {
-            *number = NodeNumbers::DEAD_END;
-        } else if self.nodes.len() < NodeNumbers::DEAD_END as usize {
-            *number = self.nodes.len() as u32;
-            self.nodes.push(ProductState { state, row });
-        } else {
-            return Err(Cutoff::Limit("an `ltl` clause and the system have more than 2^32 states together".into()));
+    pub fn state(&self, node: u32) -> u32 {
+        self.numbers.pair(node).0
+    }
+
+    /// The nodes of these graph states with the automaton's first.
+    pub fn nodes_at_start(&mut self, states: impl Iterator<Item = u32>) -> Result<Vec<u32>, Cutoff> {
+        states.map(|state| self.numbers.make(state, 0)).collect()
+    }
+
+    /// The same, at the end of a search. It also makes the nodes that a search from anywhere has passed over.
+    pub fn initial_nodes(&mut self, states: &[u32]) -> Result<Vec<u32>, Cutoff> {
+        self.nodes_at_start((0..self.graph.len() as u32).step_by(NodeNumbers::PAGE))?;
+        self.nodes_at_start(states.iter().copied())
+    }
+
+    /// Appends the targets of a node's arcs.
+    #[inline]
+    pub fn add_successors(&mut self, node: u32, out: &mut Vec<u32>) -> Result<(), Cutoff> {
+        self.add_targets(self.numbers.pair(node), None, out)
+    }
+
+    /// Appends the targets of the arcs by which the automaton leaves its first state, at a state of the graph.
+    #[inline]
+    pub fn add_beginnings(&mut self, state: u32, out: &mut Vec<u32>) -> Result<(), Cutoff> {
+        self.add_targets((state, 0), Some(0), out)
+    }
+
+    #[inline(always)]
+    fn add_targets(
+        &mut self,
+        (state, source): (u32, u32),
+        skipped: Option<u32>,
+        out: &mut Vec<u32>,
+    ) -> Result<(), Cutoff> {
+        for step in self.automaton.row(source, state)?.transitions.iter().filter(|step| Some(step.target) != skipped) {
+            let edges = self.graph.edges(state);
+            if edges.is_empty() {
+                out.push(self.numbers.make(state, step.target)?);
+            }
+            for edge in edges {
+                out.push(self.numbers.make(edge.target, step.target)?);
+            }
         }
         Ok(())
     }
 
-    pub fn len(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn initial(&self) -> std::ops::Range<u32> {
-        0..self.initial
-    }
-
-    pub fn state(&self, node: u32) -> u32 {
-        self.nodes[node as usize].state
-    }
-
-    /// The nodes that may lie on an accepted cycle.
-    pub fn recurring(&self) -> Vec<u32> {
-        let recurs = |node: &ProductState| self.accepting[self.rows[node.row as usize].source as usize].is_some();
-        self.nodes.iter().zip(0..).filter(|(node, _)| recurs(node)).map(|(_, number)| number).collect()
-    }
-
+    /// Shows the arcs of a node whose successors have been made, in any order.
     #[inline]
-    pub fn each_arc<'p>(&'p self, node: u32, which: Arcs, mut visit: impl FnMut(Arc<'p>)) {
-        let ProductState { state, row } = self.nodes[node as usize];
-        let row = &self.rows[row as usize];
-        for step in &row.transitions {
-            if which == Arcs::Recurring && self.accepting[step.target as usize] != self.accepting[row.source as usize] {
-                continue;
+    pub fn each_arc<'p>(&'p self, node: u32, visit: impl FnMut(Arc<'p>)) {
+        self.each_arc_along(node, self.graph.edges(self.state(node)), visit);
+    }
+
+    /// The same arcs, in an order that depends on no state's number.
+    pub fn arcs_in_order(&self, node: u32) -> Vec<Arc<'_>> {
+        let (edges, mut arcs) = (self.graph.edges_in_order(self.state(node)), Vec::new());
+        self.each_arc_along(node, edges.iter().copied(), |arc| arcs.push(arc));
+        arcs
+    }
+
+    #[inline(always)]
+    fn each_arc_along<'p>(
+        &'p self,
+        node: u32,
+        edges: impl Iterator<Item = Edge> + Clone,
+        mut visit: impl FnMut(Arc<'p>),
+    ) {
+        let ((state, source), is_deadlock) = (self.numbers.pair(node), edges.clone().next().is_none());
+        for step in &self.automaton.known_row(source, state).transitions {
+            let arc = |state, label| Arc {
+                target: self.numbers.get(state, step.target),
+                label,
+                missing_marks: &step.missing_marks,
+            };
+            if is_deadlock {
+                visit(arc(state, None));
             }
-            for (target, label) in steps(self.graph, state) {
-                let target = self.numbers.get(target, step.target);
-                if target != NodeNumbers::DEAD_END {
-                    visit(Arc { target, label, missing_marks: &step.missing_marks });
-                }
-            }
+            edges.clone().for_each(|edge| visit(arc(edge.target, Some(edge.label))));
         }
+    }
+
+    /// The marks that some arc of `node` lacks, of those arcs from which the automaton can go on and come back.
+    pub fn recurring_marks(&self, node: u32) -> FormulaSet {
+        let mut targets = vec![Vec::new(); self.automaton.states()];
+        for row in self.automaton.rows() {
+            targets[row.source as usize].extend(row.transitions.iter().map(|step| step.target));
+        }
+        let (components, mut marks) = (component_numbers(&targets), FormulaSet::new());
+        let own = components[self.numbers.pair(node).1 as usize];
+        self.each_arc(node, |arc| {
+            let (state, next) = self.numbers.pair(arc.target);
+            if components[next as usize] == own && !self.automaton.known_row(next, state).transitions.is_empty() {
+                marks.extend_from_slice(arc.missing_marks);
+            }
+        });
+        marks.sort_unstable();
+        marks.dedup();
+        marks
     }
 }
 
-/// The targets and labels of a state's edges. A deadlock repeats, with no label.
-#[inline]
-fn steps(graph: &Graph, state: u32) -> impl Iterator<Item = (u32, Option<u32>)> {
-    let edges = graph.edges(state);
-    edges.iter().map(|edge| (edge.target, Some(edge.label))).chain(edges.is_empty().then_some((state, None)))
-}
-
-fn accepting_components(automaton: &Automaton, budget: Budget) -> Result<Vec<Option<u32>>, Cutoff> {
-    let mut transitions = vec![Vec::new(); automaton.states()];
-    automaton.rows().iter().for_each(|row| transitions[row.source as usize].extend(&row.transitions));
-    let mut accepting = vec![None; transitions.len()];
-    let states: Vec<u32> = (0..transitions.len() as u32).collect();
-    let successors =
-        |state: u32, out: &mut Vec<u32>| out.extend(transitions[state as usize].iter().map(|step| step.target));
-    Components::new(states.len()).decompose(&states, budget, successors, |component| {
-        let mut acceptance = Acceptance::default();
-        let own = component.nodes.iter().flat_map(|&state| &transitions[state as usize]);
-        own.filter(|step| component.has_successor(step.target))
-            .for_each(|step| acceptance.add_transition(&step.missing_marks));
-        if acceptance.is_accepted() {
-            component.nodes.iter().for_each(|&state| accepting[state as usize] = Some(component.nodes[0]));
-        }
-    })?;
-    Ok(accepting)
-}
-
-/// The node of each pair: for each automaton state a table over the graph's states, in pages made when first used.
+/// Numbers the pairs a page at a time: [`Self::PAGE`] consecutive graph states with one automaton state. So tables by node
+/// are about as dense as the product, and a pair's number is found in a table that stays in the processor's cache.
 struct NodeNumbers {
     pages_for_a_table: usize,
-    /// By automaton state and page: where the page starts in `entries`, in pages. Page 0 stands for none.
+    /// By automaton state and page of the graph: the page's first node, or 0 if it has none yet.
     pages: Vec<u32>,
-    entries: Vec<u32>,
+    /// The first pair of each page of nodes. Page 0 is not used.
+    firsts: Vec<(u32, u32)>,
 }
 
 impl NodeNumbers {
     const PAGE: usize = 128;
-    const UNSEEN: u32 = u32::MAX;
-    /// The automaton has no transition there.
-    const DEAD_END: u32 = u32::MAX - 1;
 
     fn new(states: usize) -> Self {
-        let entries = vec![Self::UNSEEN; Self::PAGE];
-        Self { pages_for_a_table: states.div_ceil(Self::PAGE), pages: Vec::new(), entries }
+        Self { pages_for_a_table: states.div_ceil(Self::PAGE), pages: Vec::new(), firsts: vec![(0, 0)] }
     }
 
     #[inline]
@@ -178,24 +159,34 @@ impl NodeNumbers {
     }
 
     #[inline]
-    fn entry(&mut self, state: u32, automaton_state: u32) -> &mut u32 {
+    fn make(&mut self, state: u32, automaton_state: u32) -> Result<u32, Cutoff> {
+        let first = match self.pages.get(self.page(state, automaton_state)) {
+            Some(&first) if first != 0 => first,
+            _ => self.add_page(state, automaton_state)?,
+        };
+        Ok(first + state % Self::PAGE as u32)
+    }
+
+    #[cold]
+    fn add_page(&mut self, state: u32, automaton_state: u32) -> Result<u32, Cutoff> {
+        let too_many = |_| Cutoff::Limit("an `ltl` clause and the system have more than 2^32 states together".into());
+        let end = u32::try_from((self.firsts.len() as u64 + 1) * Self::PAGE as u64).map_err(too_many)?;
         let page = self.page(state, automaton_state);
-        if page >= self.pages.len() {
-            self.pages.resize((automaton_state as usize + 1) * self.pages_for_a_table, 0);
-        }
-        if self.pages[page] == 0 {
-            self.pages[page] = (self.entries.len() / Self::PAGE) as u32;
-            self.entries.resize(self.entries.len() + Self::PAGE, Self::UNSEEN);
-        }
-        &mut self.entries[self.pages[page] as usize * Self::PAGE + state as usize % Self::PAGE]
+        self.pages.resize(self.pages.len().max(page + 1), 0);
+        self.pages[page] = end - Self::PAGE as u32;
+        self.firsts.push((state - state % Self::PAGE as u32, automaton_state));
+        Ok(self.pages[page])
+    }
+
+    /// For a pair that has been made.
+    #[inline]
+    fn get(&self, state: u32, automaton_state: u32) -> u32 {
+        self.pages[self.page(state, automaton_state)] + state % Self::PAGE as u32
     }
 
     #[inline]
-    fn get(&self, state: u32, automaton_state: u32) -> u32 {
-        self.entries[self.pages[self.page(state, automaton_state)] as usize * Self::PAGE + state as usize % Self::PAGE]
-    }
-
-    fn bytes(&self) -> u64 {
-        (size_of_val(&self.pages[..]) + size_of_val(&self.entries[..])) as u64
+    fn pair(&self, node: u32) -> (u32, u32) {
+        let (first, automaton_state) = self.firsts[node as usize / Self::PAGE];
+        (first + node % Self::PAGE as u32, automaton_state)
     }
 }

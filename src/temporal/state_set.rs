@@ -1,7 +1,7 @@
-//! Sets of a graph's states, a bit for each.
+//! Sets of a graph's states or of a product's nodes, a bit for each.
 
 /// Bits past the last state are zero, so equal sets have equal words.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StateSet {
     words: Vec<u64>,
 }
@@ -16,8 +16,24 @@ impl StateSet {
         Self { words: (0..states).step_by(64).map(word).collect() }
     }
 
-    pub fn insert(&mut self, state: u32) {
+    /// Makes room for so many states in all.
+    pub(super) fn cover(&mut self, states: usize) {
+        self.words.resize(states.div_ceil(64), 0);
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, state: u32) {
         self.words[state as usize / 64] |= 1 << (state % 64);
+    }
+
+    pub(super) fn remove(&mut self, state: u32) {
+        self.words[state as usize / 64] &= !(1 << (state % 64));
+    }
+
+    /// Adds the next 64 states, or the last few, by whether each is a member.
+    #[inline]
+    pub fn push_word(&mut self, members: impl Iterator<Item = bool>) {
+        self.words.push(members.enumerate().fold(0, |word, (bit, is_member)| word | u64::from(is_member) << bit));
     }
 
     /// Adds the set of the next states. Those so far must be a multiple of 64.
@@ -25,6 +41,7 @@ impl StateSet {
         self.words.extend_from_slice(&next.words);
     }
 
+    #[inline]
     pub fn contains(&self, state: u32) -> bool {
         self.words[state as usize / 64] >> (state % 64) & 1 == 1
     }

@@ -2,7 +2,7 @@
 
 use super::findings::{Findings, Place};
 use super::slowness::Watch;
-use super::starts::Stream;
+use super::starts::{InOrder, Stream};
 use super::subject::{Subject, by_action};
 use super::{checkpoint, ends, ltl, orbits, profile};
 use crate::base::control::Cutoff;
@@ -10,7 +10,7 @@ use crate::check::context::disagreement;
 use crate::check::notes::{too_many_to_count, vacuity};
 use crate::engine::SystemEngine;
 use crate::model::MAX_COUNT;
-use crate::search::{self, End, Exploration, InitialStates, TransitionSystem};
+use crate::search::{self, End, Exploration, InitialStates, Recording, TransitionSystem};
 use crate::source::{Code, Diagnostic};
 use crate::symmetry::{Orbits, Reduced};
 use crate::trace::{Initial, Tracer};
@@ -58,7 +58,6 @@ pub fn search_stream(
 #[derive(Clone, Copy)]
 enum Starts<'a, 's> {
     Listed(&'a Initial),
-    /// Only where there is no `ltl` clause.
     Streamed(&'a Stream<'s>),
 }
 
@@ -133,6 +132,7 @@ impl Search<'_, '_, '_> {
         let context = self.subject.context;
         search::Options {
             checkpoint: checkpoint::plan(self.subject),
+            recording: if self.subject.system.temporal.is_empty() { Recording::Off } else { Recording::IfCheap },
             sample: profile::sample_size(self.subject),
             peers: context.request.peers.clone(),
             memory: context.request.memory.map(|memory| self.subject.packing.memory_left(memory)),
@@ -168,9 +168,12 @@ impl Search<'_, '_, '_> {
                 "the constraint cuts runs short, so the `ltl` clauses are not decided; the rest holds".into(),
             );
         }
+        let check = |initial: &dyn InitialStates, in_order: &dyn InitialStates| {
+            ltl::check(self.subject, self.engine, ltl::Starts { initial, in_order }, explored)
+        };
         match self.initial {
-            Starts::Listed(initial) => ltl::check(self.subject, self.engine, initial, explored),
-            Starts::Streamed(_) => Verdict::Holds,
+            Starts::Listed(initial) => check(&initial.words, &initial.words),
+            Starts::Streamed(stream) => check(stream, &InOrder(stream)),
         }
     }
 

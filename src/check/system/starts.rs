@@ -32,12 +32,12 @@ enum Ended {
 }
 
 impl<'a> Stream<'a> {
-    /// `None` if they are few, or the check needs them all at hand: for `ltl` clauses, or to test them for symmetry.
+    /// `None` if they are few, or the check needs them all at hand to test them for symmetry.
     pub fn new(subject @ Subject { context, system, extras, .. }: Subject<'a>) -> Option<Self> {
         let request = context.request;
         // A checkpoint or a cluster goes through them before its search does, where `--max-states` would not bind.
         let is_unbounded = request.max_states.is_some() && (request.checkpoints.is_some() || request.peers.is_some());
-        if !system.temporal.is_empty() || extras.symmetry.is_some() || is_unbounded {
+        if extras.symmetry.is_some() || is_unbounded {
             return None;
         }
         let listed = context.evaluator(Choices::Every).with_budget(LISTING_BUDGET).initial_states(system, &mut |_| {});
@@ -107,6 +107,23 @@ impl<'a> Stream<'a> {
         wanted.and(has_time).and_then(|()| self.subject.check_room()).map_err(Ended::Unwanted)?;
         // Native code also stops at a limit that the evaluator does not have, so this lists what is missing.
         self.on_evaluator(system, visit)
+    }
+}
+
+/// The same states, in the order of `init`'s outcomes.
+pub struct InOrder<'a, 's>(pub &'a Stream<'s>);
+
+impl InitialStates for InOrder<'_, '_> {
+    fn list(&self, visit: &mut Visit) -> Result<(), Cutoff> {
+        let Subject { context, system, .. } = self.0.subject;
+        match self.0.on_evaluator(system, visit) {
+            Ok(_) => Ok(()),
+            Err(Ended::Unwanted(cutoff)) => Err(cutoff),
+            Err(Ended::Stopped(Initial { stop: Some(ActionStop { stop: Stop::Cut(cutoff), .. }), .. })) => {
+                Err(context.control.cutoff().unwrap_or(*cutoff))
+            }
+            Err(Ended::Stopped(_)) => Err(Cutoff::Bug("`init` fails on the evaluator alone".into())),
+        }
     }
 }
 

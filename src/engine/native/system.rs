@@ -1,30 +1,34 @@
 //! A system, and formulas of its states, as native code.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::machine::Register;
+use super::machine::{Machine, Register};
 use super::sieve::MAX_STATES;
 use super::tiers::{Runner, Tiers};
-use super::translate::Subject;
+use super::translate::{Expansion, Subject};
 use super::{Job, SlowPaths, Tier, Unsupported};
+use crate::base::processor::at_width;
 use crate::engine::Environment;
 use crate::engine::tree::TreeSystem;
 use crate::eval::{Choices, Evaluator};
 use crate::model::{self, Action, Formula};
 use crate::packing::Packing;
-use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, TransitionSystem};
+use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, TransitionSystem, Transitions};
 
 pub struct System<'m> {
     job: Job<'m>,
     subject: Subject<'m>,
+    goal: Option<&'m Formula>,
     /// The search's program: invariants and successors, for many states at once.
     expanding: Tiers<'m>,
     /// The program that also names each transition, compiled when a trace or a graph first needs it.
     labelling: OnceLock<Option<Tiers<'m>>>,
+    /// The program that does both, for a search that records its graph. Not every system has one.
+    recording: OnceLock<Option<Tiers<'m>>>,
 }
 
 impl<'m> System<'m> {
@@ -35,13 +39,14 @@ impl<'m> System<'m> {
         goal: Option<&'m Formula>,
     ) -> Result<Self, Unsupported> {
         let subject = Subject { system, packing };
-        let expanding = Tiers::new(job.clone(), move |unit| unit.expand(subject, goal, false))?;
-        Ok(Self { job, subject, expanding, labelling: OnceLock::new() })
+        let expanding = Tiers::new(job.clone(), move |unit| unit.expand(subject, goal, Expansion::Search))?;
+        Ok(Self { job, subject, goal, expanding, labelling: OnceLock::new(), recording: OnceLock::new() })
     }
 
     /// The best tier that has run so far.
     pub fn tier(&self) -> Tier {
-        self.expanding.tier().max(self.labelling.get().and_then(Option::as_ref).map_or(Tier::Quick, Tiers::tier))
+        let others = [&self.labelling, &self.recording].into_iter().filter_map(|tiers| tiers.get()?.as_ref());
+        others.map(Tiers::tier).fold(self.expanding.tier(), Tier::max)
     }
 
     pub fn slow_paths(&self) -> Arc<SlowPaths> {
@@ -51,10 +56,16 @@ impl<'m> System<'m> {
     /// `None` after a cutoff.
     fn labelling(&self) -> Option<&Tiers<'m>> {
         let subject = self.subject;
-        let compile = || Tiers::new(self.job.clone(), move |unit| unit.expand(subject, None, true)).ok();
+        let compile = || Tiers::new(self.job.clone(), move |unit| unit.expand(subject, None, Expansion::Label)).ok();
         let tiers = self.labelling.get_or_init(compile).as_ref();
         assert!(tiers.is_some() || self.job.control.cutoff().is_some(), "the same actions have been compiled before");
         tiers
+    }
+
+    fn recording(&self) -> Option<&Tiers<'m>> {
+        let (subject, goal) = (self.subject, self.goal);
+        let compile = || Tiers::new(self.job.clone(), move |unit| unit.expand(subject, goal, Expansion::Record)).ok();
+        self.recording.get_or_init(|| compile().filter(Tiers::labels_all)).as_ref()
     }
 }
 
@@ -72,7 +83,13 @@ impl TransitionSystem for System<'_> {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        Box::new(NativeExpander { system: self, expanding: self.expanding.runner(), labelling: None, evaluator: None })
+        Box::new(NativeExpander {
+            system: self,
+            expanding: self.expanding.runner(),
+            labelling: None,
+            recording: None,
+            evaluator: None,
+        })
     }
 
     fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
@@ -88,44 +105,78 @@ struct NativeExpander<'p, 'm> {
     system: &'p System<'m>,
     expanding: Runner<'p, 'm>,
     labelling: Option<Runner<'p, 'm>>,
+    recording: Option<Runner<'p, 'm>>,
     /// For the actions that native code does not label.
     evaluator: Option<Evaluator<'m>>,
 }
 
-impl NativeExpander<'_, '_> {
-    /// Expands states that start at position `first` of the caller's.
-    fn expand_chunk(&mut self, states: &[u64], first: u32, out: &mut Batch) {
-        if self.expanding.run(states).is_err() {
-            out.cut_short = true;
-            return;
+/// Adds the counts and marks of the last run, whose states start at position `first` of the caller's.
+fn add_findings(machine: &mut Machine, first: u32, out: &mut Batch) {
+    for (total, taken) in out.transitions.iter_mut().zip(&machine.registers[Register::COUNT..]) {
+        *total = total.saturating_add(taken.get());
+    }
+    out.deadlocks += machine.counts.iter().filter(|&&count| count == 0).count() as u64;
+    machine.marks.sort_by_key(|mark| mark.index);
+    machine.marks.dedup_by(|later, first| {
+        let is_same = later.index == first.index;
+        if is_same {
+            first.marks |= later.marks;
+            first.traces = first.traces.saturating_add(later.traces);
         }
-        let machine = &mut self.expanding.machine;
-        out.successors.extend_from_slice(machine.output());
-        for (total, taken) in out.transitions.iter_mut().zip(&machine.registers[Register::COUNT..]) {
-            *total = total.saturating_add(taken.get());
-        }
-        out.deadlocks += machine.counts.iter().filter(|&&count| count == 0).count() as u64;
-        machine.marks.sort_by_key(|mark| mark.index);
-        machine.marks.dedup_by(|later, first| {
-            let is_same = later.index == first.index;
-            if is_same {
-                first.marks |= later.marks;
-                first.traces = first.traces.saturating_add(later.traces);
-            }
-            is_same
-        });
-        out.marks.extend(machine.marks.iter().map(|mark| Mark { index: first + mark.index, ..*mark }));
+        is_same
+    });
+    out.marks.extend(machine.marks.iter().map(|mark| Mark { index: first + mark.index, ..*mark }));
+}
+
+/// Adds the records of a run on so many states, by a counting sort on their sources.
+#[inline(always)]
+fn add_records(records: &[u64], states: usize, words: usize, edges: &mut Transitions) {
+    let source = |record: &[u64]| (record[words] >> 32) as usize;
+    let Transitions { successors, labels, ends, .. } = edges;
+    let (earlier, mut end) = (ends.len(), labels.len());
+    ends.resize(earlier + states, 0);
+    let places = &mut ends[earlier..];
+    records.chunks_exact(words + 2).for_each(|record| places[source(record)] += 1);
+    places.iter_mut().for_each(|place| end += std::mem::replace(place, end));
+    successors.resize(end * words, 0);
+    labels.resize(end, Label::default());
+    let (successors, labels) = (&mut successors[..], &mut labels[..]);
+    for record in records.chunks_exact(words + 2) {
+        let place = &mut places[source(record)];
+        successors[*place * words..][..words].copy_from_slice(&record[..words]);
+        labels[*place] = Label { action: record[words] as u32, instance: record[words + 1] };
+        *place += 1;
     }
 }
 
 impl Expander for NativeExpander<'_, '_> {
     fn expand(&mut self, states: &[u64], out: &mut Batch) {
         for (first, chunk) in (0..).step_by(MAX_STATES).zip(states.chunks(MAX_STATES * self.system.words())) {
-            self.expand_chunk(chunk, first, out);
-            if out.cut_short {
+            if self.expanding.run(chunk).is_err() {
+                out.cut_short = true;
                 return;
             }
+            out.successors.extend_from_slice(self.expanding.machine.output());
+            add_findings(&mut self.expanding.machine, first, out);
         }
+    }
+
+    fn expand_labelled(&mut self, states: &[u64], out: &mut Batch, edges: &mut Transitions) -> bool {
+        let (Some(tiers), words) = (self.system.recording(), self.system.words()) else { return false };
+        let runner = self.recording.get_or_insert_with(|| tiers.runner());
+        edges.needs_sorting = true;
+        for (first, chunk) in (0..).step_by(MAX_STATES).zip(states.chunks(MAX_STATES * words)) {
+            if super::drain::lend(&mut |_| ControlFlow::Break(()), || runner.run(chunk)).is_err() {
+                return false;
+            }
+            at_width(
+                words,
+                #[inline(always)]
+                |words| add_records(runner.machine.output(), chunk.len() / words, words, edges),
+            );
+            add_findings(&mut runner.machine, first, out);
+        }
+        true
     }
 
     fn expand_in_parts(&mut self, states: &[u64], out: &mut Batch, drain: &mut Drain) {

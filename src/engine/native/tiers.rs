@@ -53,6 +53,11 @@ impl<'m> Tiers<'m> {
         if is_forced || self.optimised.get().is_some_and(Option::is_some) { Tier::Optimised } else { Tier::Quick }
     }
 
+    /// Whether the program leaves no action to the evaluator.
+    pub fn labels_all(&self) -> bool {
+        self.first.resources.unlabelled.is_empty()
+    }
+
     pub fn runner(&self) -> Runner<'_, 'm> {
         Runner { tiers: self, machine: Machine::new(&self.first, &self.job), is_final: false, is_deep: false }
     }

@@ -1,7 +1,7 @@
 //! A system on the evaluator, as the search sees it.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use super::inspection::Properties;
 use crate::base::control::Control;
@@ -10,7 +10,7 @@ use crate::engine::environment::Environment;
 use crate::eval::{Choices, Evaluator, Stop, Transition};
 use crate::model::{Formula, System, Value};
 use crate::packing::Packing;
-use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem};
+use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};
 
 #[derive(Clone, Copy)]
 pub struct TreeSystem<'a> {
@@ -83,12 +83,19 @@ struct TreeExpander<'a> {
 }
 
 impl TreeExpander<'_> {
-    fn expand_one(&mut self, index: u32, state: &[u64], out: &mut Batch, mut drain: Option<&mut Drain>) {
+    fn expand_one(
+        &mut self,
+        (index, state): (u32, &[u64]),
+        out: &mut Batch,
+        mut drain: Option<&mut Drain>,
+        mut edges: Option<&mut Transitions>,
+    ) {
         let (tree, mut has_transition, mut fits) = (self.tree, false, true);
         let found =
             tree.properties(false).inspect(&mut self.evaluator, &tree.packing.unpack(state), &mut |transition| {
                 transition.orders.add_to(&mut out.transitions[transition.action]);
                 has_transition = true;
+                edges.iter_mut().for_each(|edges| edges.labels.push(tree.label(&transition)));
                 fits &= tree.push(&transition.state, &mut out.successors);
                 if let Some(drain) = drain.as_mut().filter(|_| out.successors.len() > PART_WORDS) {
                     if drain(&mut out.successors).is_break() {
@@ -99,6 +106,7 @@ impl TreeExpander<'_> {
                 }
             });
         self.control.resume();
+        edges.into_iter().for_each(|edges| edges.ends.push(edges.labels.len()));
         // A limit of size is marked as a failure is, so that running the state again names it.
         out.cut_short |= matches!(found.stop, Some(Stop::Cut(_))) && tree.environment.control.cutoff().is_some();
         out.deadlocks += u64::from(found.stop.is_none() && !has_transition && found.cut.is_empty());
@@ -120,10 +128,17 @@ impl TreeExpander<'_> {
         }
     }
 
-    fn expand_each(&mut self, states: &[u64], out: &mut Batch, mut drain: Option<&mut Drain>) {
+    /// `edges` gets all but the successors.
+    fn expand_each(
+        &mut self,
+        states: &[u64],
+        out: &mut Batch,
+        mut drain: Option<&mut Drain>,
+        mut edges: Option<&mut Transitions>,
+    ) {
         with_deep_stack(|| {
-            for (index, state) in (0..).zip(states.chunks_exact(self.tree.packing.words())) {
-                self.expand_one(index, state, out, drain.as_deref_mut());
+            for state in (0..).zip(states.chunks_exact(self.tree.packing.words())) {
+                self.expand_one(state, out, drain.as_deref_mut(), edges.as_deref_mut());
                 if out.cut_short {
                     return;
                 }
@@ -134,11 +149,17 @@ impl TreeExpander<'_> {
 
 impl Expander for TreeExpander<'_> {
     fn expand(&mut self, states: &[u64], out: &mut Batch) {
-        self.expand_each(states, out, None);
+        self.expand_each(states, out, None, None);
     }
 
     fn expand_in_parts(&mut self, states: &[u64], out: &mut Batch, drain: &mut Drain) {
-        self.expand_each(states, out, Some(drain));
+        self.expand_each(states, out, Some(drain), None);
+    }
+
+    fn expand_labelled(&mut self, states: &[u64], out: &mut Batch, edges: &mut Transitions) -> bool {
+        self.expand_each(states, out, Some(&mut |_| ControlFlow::Break(())), Some(edges));
+        std::mem::swap(&mut out.successors, &mut edges.successors);
+        !out.cut_short
     }
 
     fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {

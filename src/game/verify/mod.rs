@@ -65,7 +65,7 @@ impl Verifier<'_> {
         if self.system.observed().rising != 0 && !wants_graph {
             return Ok(());
         }
-        let graph = Graph::build(self.system, &initial, &self.options, self.control)?;
+        let graph = search::record(self.system, &initial, &self.options, self.control)?.into_graph()?;
         if wants_graph {
             self.result.graph = Some(self.state_graph(&graph)?);
         }
@@ -73,7 +73,8 @@ impl Verifier<'_> {
         let mut lasso = if start == 0 { vec![0] } else { shortest_path(&graph, 0, start) };
         let loop_start = lasso.len() - 1;
         lasso.extend(&shortest_path(&graph, start, start)[1..]);
-        let trace = self.trace(&lasso.iter().map(|&state| graph.state(state)).collect::<Vec<_>>())?;
+        let states: Vec<_> = lasso.iter().map(|&state| graph.state(state)).collect();
+        let trace = self.trace(&states.iter().map(|state| &**state).collect::<Vec<_>>())?;
         let closing = trace.steps[trace.length()].action.clone();
         self.result.counterexample = Some(Trace { loop_start: Some(loop_start), ..trace });
         Err(Fault::endless(
@@ -164,12 +165,13 @@ impl Verifier<'_> {
 
     fn state_graph(&self, graph: &Graph) -> Result<StateGraph, Stop> {
         let mut shown = StateGraph { initial: 1, ..StateGraph::default() };
-        for state in 0..graph.len() as u32 {
-            shown.states.push(State::Facts(self.facts(graph.state(state))));
-            let steps = self.steps(graph.state(state))?.into_iter().zip(graph.edges(state));
-            shown
-                .edges
-                .extend(steps.map(|((step, _), edge)| (state as usize, (step, Vec::new()), edge.target as usize)));
+        let order = breadth_first(graph);
+        let positions: FxHashMap<u32, usize> = order.iter().copied().zip(0..).collect();
+        for (position, &number) in order.iter().enumerate() {
+            let state = graph.state(number);
+            shown.states.push(State::Facts(self.facts(&state)));
+            let steps = self.steps(&state)?.into_iter().zip(graph.edges_in_order(number));
+            shown.edges.extend(steps.map(|((step, _), edge)| (position, (step, Vec::new()), positions[&edge.target])));
         }
         Ok(shown)
     }
@@ -180,17 +182,29 @@ pub fn trace_step(moves: String, facts: Vec<String>) -> Step {
     Step { action: moves, arguments: Vec::new(), state: State::Facts(facts), values: Vec::new(), shown: Vec::new() }
 }
 
+/// All states, in the order in which a breadth-first search finds them. Unlike their numbers, that is always the same.
+fn breadth_first(graph: &Graph) -> Vec<u32> {
+    let (mut order, mut is_seen, mut expanded) = (vec![0], vec![false; graph.len()], 0);
+    is_seen[0] = true;
+    while let Some(&state) = order.get(expanded) {
+        let targets = graph.edges_in_order(state).into_iter().map(|edge| edge.target);
+        order.extend(targets.filter(|&target| !std::mem::replace(&mut is_seen[target as usize], true)));
+        expanded += 1;
+    }
+    order
+}
+
 /// Of the states on a cycle, the one that a breadth-first search finds first.
 fn first_on_cycle(graph: &Graph) -> Option<u32> {
-    let targets = |state| graph.edges(state).iter().map(|edge| edge.target);
-    let mut first: Option<u32> = None;
+    let targets = |state| graph.edges(state).map(|edge| edge.target);
+    let mut is_on_cycle = vec![false; graph.len()];
     let Ok(()) = for_each_component(graph.len(), graph.initial(), targets, |members| {
         if members.len() > 1 || targets(members[0]).any(|target| target == members[0]) {
-            first = members.iter().copied().chain(first).min();
+            members.iter().for_each(|&member| is_on_cycle[member as usize] = true);
         }
         Ok::<(), std::convert::Infallible>(())
     });
-    first
+    is_on_cycle.contains(&true).then(|| breadth_first(graph).into_iter().find(|&state| is_on_cycle[state as usize]))?
 }
 
 /// The states of a shortest path of at least one step, both ends included. There must be one.
@@ -198,7 +212,7 @@ fn shortest_path(graph: &Graph, from: u32, to: u32) -> Vec<u32> {
     let mut came_from = FxHashMap::default();
     let mut frontier = VecDeque::from([from]);
     while let Some(state) = frontier.pop_front().filter(|_| !came_from.contains_key(&to)) {
-        for edge in graph.edges(state) {
+        for edge in graph.edges_in_order(state) {
             came_from.entry(edge.target).or_insert_with(|| {
                 frontier.push_back(edge.target);
                 state

@@ -4,6 +4,7 @@
 //! states go to the processes that own them. Invariant: the queue gets each reachable state once, in order of depth.
 
 mod feed;
+mod record;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::graph::{Recorded, Recorder};
 use super::inserter::InsertMode;
 use super::observer::FATAL;
 use super::options::Quotas;
@@ -28,6 +30,8 @@ use crate::host::clock::Instant;
 
 /// How often progress is reported.
 const TICK: Duration = Duration::from_millis(100);
+
+type ReadStates<'a> = dyn Fn(&LevelQueue, &Range<u64>) -> Result<Vec<u64>, Cutoff> + 'a;
 
 /// What the expanded states add up to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +77,10 @@ pub struct Frontier<'a> {
     peers: Option<&'a dyn Peers>,
     quotas: Quotas,
     store: Store<'a>,
+    /// While there is one, it has the states, and the store is empty.
+    recorder: Option<Recorder>,
+    /// What has become of the graph, once there is no recorder.
+    recorded: Recorded,
     spiller: Spiller<'a>,
     pub queue: LevelQueue,
     /// The counts up to the checkpoint that this search resumed from.
@@ -107,6 +115,8 @@ impl<'a> Frontier<'a> {
             quotas,
             peak_bytes: store.bytes(),
             store,
+            recorder: Recorder::new(system, options)?,
+            recorded: Recorded::Nothing,
             spiller: Spiller::new(quotas.queue, disk),
             queue: LevelQueue::new(system.words()),
             earlier: Counts::zero(system.actions()),
@@ -141,13 +151,18 @@ impl<'a> Frontier<'a> {
 
     /// Puts the states that a checkpoint brought to the queue back into the store.
     pub fn restore(&mut self, level: &Level, pool: &mut Pool) -> Result<(), Cutoff> {
+        self.refill(level, pool, &|queue, rest| Ok(queue.read(rest, &mut Vec::new())?.to_vec()))
+    }
+
+    /// Stores each state that the queue has had. `read` gives the first of a range of positions.
+    fn refill(&mut self, level: &Level, pool: &mut Pool, read: &ReadStates) -> Result<(), Cutoff> {
         self.insert_mode = InsertMode::Restore;
-        let (mut rest, mut buffer) = (0..self.queue.len(), Vec::new());
+        let mut rest = 0..self.queue.len();
         while !rest.is_empty() || !self.tasks.is_empty() {
             while !rest.is_empty() && self.tasks.len() < 8 * pool.threads() {
-                let states = self.queue.read(&rest, &mut buffer)?;
+                let states = read(&self.queue, &rest)?;
                 rest.start += (states.len() / self.system.words()) as u64;
-                self.tasks.push(Task::Insert(states.to_vec()));
+                self.tasks.push(Task::Insert(states));
             }
             self.step(level, &mut (0..0), pool)?;
             self.control.cutoff().map_or(Ok(()), Err)?;
@@ -221,11 +236,13 @@ impl<'a> Frontier<'a> {
             self.enqueue_new_states(pool)?;
         }
         if marks.has(FATAL) || self.is_past_max_states(level) {
-            self.insert_mode = InsertMode::Drop;
+            (self.insert_mode, self.recorder) = (InsertMode::Drop, None);
         } else if needs_room {
             self.make_room(pool)?;
+        } else if self.recorder.as_mut().is_some_and(|recorder| !recorder.make_room(pool)) {
+            self.leave_graph(level, pool)?;
         }
-        let bytes = self.store.bytes() + self.spiller.bytes();
+        let bytes = self.store.bytes() + self.spiller.bytes() + self.recorder.as_ref().map_or(0, Recorder::bytes);
         self.peak_bytes = self.peak_bytes.max(bytes);
         if self.now >= self.next_tick {
             self.next_tick = self.now + TICK;
@@ -249,6 +266,7 @@ impl<'a> Frontier<'a> {
         let weight = |task: &Task| match task {
             Task::Insert(states) | Task::AddSuccessors(states) => (states.len() / self.system.words() / 8) as u64,
             Task::Expand(range) => range.end - range.start,
+            Task::Record(_, edges) => edges.ends.len() as u64,
         };
         let shares = Shares::new(rest, self.tasks.iter().map(weight).sum(), self.cost, pool);
         let threads = shares.threads;
@@ -260,6 +278,7 @@ impl<'a> Frontier<'a> {
             control: self.control,
             peers: self.peers,
             store: &self.store,
+            recorder: self.recorder.as_ref(),
             queue: &self.queue,
             spiller: &self.spiller,
             insert_mode: self.insert_mode,
@@ -293,6 +312,7 @@ impl<'a> Frontier<'a> {
 
     /// Moves the threads' new states to the queue.
     fn enqueue_new_states(&mut self, pool: &mut Pool) -> Result<(), Cutoff> {
+        self.enqueue_recorded(pool)?;
         if self.store.has_spilled() {
             self.drop_spilled(pool)?;
         }

@@ -144,6 +144,29 @@ impl TreeCompressor {
         scratch.keyless.sort_unstable();
         Some(())
     }
+
+    /// Writes the state that has `key` to `state`, which is zero.
+    pub fn decompress(&self, key: u64, state: &mut [u64]) {
+        let field = |start: u32, bits: u32| (key >> start) as u32 & ((1 << bits) - 1);
+        let mut numbers = [2, 1, 0].map(|place| field(place * SMALL_BITS, SMALL_BITS));
+        if key >> 63 == 1 {
+            let pair = self.dictionaries[3].value(field(0, NUMBER_BITS)).sum::<u64>();
+            numbers = [field(NUMBER_BITS, NUMBER_BITS), (pair >> 32) as u32, pair as u32];
+            numbers.rotate_right(field(2 * NUMBER_BITS, 2) as usize);
+        }
+        for ((part, dictionary), number) in self.parts.iter().zip(&self.dictionaries).zip(numbers) {
+            let deposit = |(start, bits): (usize, u64)| {
+                state[start / 64] |= bits << (start % 64);
+                state.get_mut(start / 64 + 1).into_iter().for_each(|word| *word |= bits >> 1 >> (63 - start % 64));
+            };
+            let starts = part.clone().step_by(64);
+            if part.len() <= PLAIN_BITS {
+                starts.zip([number.into()]).for_each(deposit);
+            } else {
+                starts.zip(dictionary.value(number)).for_each(deposit);
+            }
+        }
+    }
 }
 
 /// Sets `values` to the bits `part` of each state.

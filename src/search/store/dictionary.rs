@@ -15,6 +15,9 @@ use crate::search::pool::{Padded, Pool, lock};
 
 pub const NUMBER_BITS: u32 = 30;
 
+/// The index of a dictionary of this capacity still has positions of 32 bits.
+pub const MAX_CAPACITY: usize = 1 << 31;
+
 /// Stands for a value that has no number, because the dictionary was full.
 pub const MISSING: u32 = u32::MAX;
 
@@ -27,6 +30,12 @@ const GROUP: usize = 256;
 /// Past this many bytes a dictionary is out of the caches' reach, and is kept tight.
 const LARGE: usize = 2 << 20;
 
+/// Where the search for a value starts or goes on in the index, and the value's tag.
+type Home = (u32, u32);
+
+/// The positions of the values that a look-up has not found.
+pub type Absent = Vec<(usize, Home)>;
+
 pub struct Dictionary {
     words: usize,
     capacity: usize,
@@ -38,6 +47,8 @@ pub struct Dictionary {
     next: Padded<AtomicUsize>,
     /// The numbers that were taken, but that no entry of the index has.
     unused: Mutex<Vec<u32>>,
+    /// See [`Self::number_densely`].
+    turn: Padded<Mutex<()>>,
 }
 
 impl Dictionary {
@@ -48,7 +59,8 @@ impl Dictionary {
     pub fn with_capacity(words: usize, capacity: usize) -> Option<Self> {
         let index = Region::zeroed(Self::index_len(capacity))?;
         let (values, number_mask) = (Region::zeroed(capacity * words)?, u32::MAX >> (capacity as u32).leading_zeros());
-        Some(Self { words, capacity, number_mask, index, values, next: Padded::default(), unused: Mutex::default() })
+        let (next, unused, turn) = Default::default();
+        Some(Self { words, capacity, number_mask, index, values, next, unused, turn })
     }
 
     fn index_len(capacity: usize) -> usize {
@@ -67,9 +79,23 @@ impl Dictionary {
         self.capacity
     }
 
+    /// How many numbers have been given out.
+    pub fn len(&self) -> usize {
+        self.next.0.load(Relaxed).min(self.capacity)
+    }
+
+    /// From then on, values can only be read.
+    pub fn drop_index(&mut self) {
+        Region::zeroed(0).into_iter().for_each(|nothing| self.index = nothing);
+    }
+
     /// The words of the value that has `number`.
     pub fn value(&self, number: u32) -> impl Iterator<Item = u64> {
-        self.values[number as usize * self.words..][..self.words].iter().map(|word| word.load(Relaxed))
+        self.words_of(number as usize..number as usize + 1)
+    }
+
+    pub fn words_of(&self, numbers: Range<usize>) -> impl Iterator<Item = u64> {
+        self.values[numbers.start * self.words..numbers.end * self.words].iter().map(|word| word.load(Relaxed))
     }
 
     pub fn clear(&mut self) {
@@ -89,7 +115,15 @@ impl Dictionary {
                     is_whole &= at_width(
                         self.words,
                         #[inline(always)]
-                        |words| self.number_group(words, values, numbers),
+                        |words| {
+                            self.number_group(
+                                words,
+                                values,
+                                numbers,
+                                #[inline(always)]
+                                |position, home| self.number(&values[position * words..][..words], home),
+                            )
+                        },
                     );
                 }
                 is_whole
@@ -97,9 +131,28 @@ impl Dictionary {
         )
     }
 
-    /// Where the search for a value starts in the index, and its tag.
+    /// The same for values of one word, in a dictionary that gets them in no other way. The threads look up together,
+    /// but take turns to add. So no number goes unused, and the new ones of a call are consecutive.
+    pub fn number_densely(&self, values: &[u64], numbers: &mut Vec<u32>, absent: &mut Absent) -> bool {
+        numbers.resize(values.len(), 0);
+        absent.clear();
+        at_best(
+            #[inline(always)]
+            || {
+                for (group, (values, numbers)) in values.chunks(GROUP).zip(numbers.chunks_mut(GROUP)).enumerate() {
+                    self.number_group(1, values, numbers, |position, home| {
+                        absent.push((group * GROUP + position, home));
+                        None
+                    });
+                }
+            },
+        );
+        let _turn = lock(&self.turn.0);
+        absent.iter().all(|&(at, home)| self.number(&[values[at]], home).map(|it| numbers[at] = it).is_some())
+    }
+
     #[inline(always)]
-    fn home(&self, value: &[u64]) -> (u32, u32) {
+    fn home(&self, value: &[u64]) -> Home {
         let hash = quick_digest(value);
         (scale(hash, self.index.len()) as u32, (hash >> 8) as u32 & !self.number_mask)
     }
@@ -122,9 +175,15 @@ impl Dictionary {
     }
 
     /// A look-up misses the cache twice: in the index, then in the values. Each pass prefetches one of the two for the
-    /// whole group, so that the waits overlap.
+    /// whole group, so that the waits overlap. `add` gets the positions of the values that are not found so.
     #[inline(always)]
-    fn number_group(&self, words: usize, values: &[u64], numbers: &mut [u32]) -> bool {
+    fn number_group(
+        &self,
+        words: usize,
+        values: &[u64],
+        numbers: &mut [u32],
+        mut add: impl FnMut(usize, Home) -> Option<u32>,
+    ) -> bool {
         let (index, stored) = (&self.index[..], &self.values[..]);
         let mut homes = [(0, 0); GROUP];
         for (value, home) in values.chunks_exact(words).zip(&mut homes) {
@@ -151,7 +210,7 @@ impl Dictionary {
         }
         let mut is_whole = true;
         for position in away[..count].iter().map(|&position| position as usize) {
-            let number = self.number(&values[position * words..][..words], homes[position]);
+            let number = add(position, homes[position]);
             numbers[position] = number.unwrap_or(MISSING);
             is_whole &= number.is_some();
         }
@@ -159,7 +218,7 @@ impl Dictionary {
     }
 
     #[inline(always)]
-    fn number(&self, value: &[u64], (mut at, tag): (u32, u32)) -> Option<u32> {
+    fn number(&self, value: &[u64], (mut at, tag): Home) -> Option<u32> {
         loop {
             let entry = match self.candidate(&mut at, tag) {
                 0 => self.add(value, at, tag)?,
@@ -199,11 +258,15 @@ impl Dictionary {
         4 * Self::index_len(self.grown_capacity()) + 8 * self.words * self.grown_capacity()
     }
 
-    /// `None` if there is no memory, or no more numbers.
+    /// `None` if there is no memory, or no more numbers of [`NUMBER_BITS`] bits.
     pub fn grow(&mut self, pool: &mut Pool) -> Option<()> {
+        self.grow_up_to(1 << NUMBER_BITS, pool)
+    }
+
+    pub fn grow_up_to(&mut self, most: usize, pool: &mut Pool) -> Option<()> {
         // Whole huge pages, so that each can be given back as soon as it is copied.
         let piece = (HUGE_PAGE / 8) >> self.words.trailing_zeros();
-        let capacity = Some(self.grown_capacity()).filter(|&capacity| capacity <= 1 << NUMBER_BITS)?;
+        let capacity = Some(self.grown_capacity()).filter(|&capacity| capacity <= most)?;
         let grown = Self::with_capacity(self.words, capacity)?;
         grown.next.0.store(self.capacity, Relaxed);
         let mut unused = lock(&self.unused).clone();
@@ -222,7 +285,7 @@ impl Dictionary {
     /// Gives a group of values the same numbers in `grown`, but for those that are `unused`, which is sorted.
     fn copy_to(&self, grown: &Self, numbers: Range<usize>, unused: &[u32]) {
         let place = numbers.start * self.words..numbers.end * self.words;
-        let values: Vec<u64> = self.values[place.clone()].iter().map(|word| word.load(Relaxed)).collect();
+        let values: Vec<u64> = self.words_of(numbers.clone()).collect();
         grown.values[place].iter().zip(&values).for_each(|(place, &word)| place.store(word, Relaxed));
         let homes = values.chunks_exact(self.words).map(|value| grown.home(value));
         let homes: Vec<_> = homes.inspect(|home| prefetch(&grown.index, home.0 as usize)).collect();

@@ -1,101 +1,92 @@
-//! Dense numbers for states, in the order in which they are first seen.
+//! Dense numbers for states, given out by all threads. A wide state is kept as the key of its tree compression.
+//!
+//! Invariant: the numbers count from 0 with no gap. Which state gets which depends on timing.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::ops::Range;
 
-use super::hash::{digest, scale};
-use super::region::Region;
-use crate::base::control::Cutoff;
-use crate::base::processor::prefetch;
-
-/// How many states have their slots prefetched together.
-const GROUP: usize = 64;
-
-const NUMBER_MASK: u64 = u32::MAX as u64;
+use super::compression::{self, TreeCompressor};
+use super::dictionary::{Absent, Dictionary, MAX_CAPACITY};
+use crate::search::TransitionSystem;
+use crate::search::pool::Pool;
 
 pub struct Numbering {
     words: usize,
-    states: Vec<u64>,
-    /// Open addressing: the high half of a state's hash over its number plus one, or 0.
-    slots: Region<AtomicU64>,
+    compressor: Option<TreeCompressor>,
+    keys: Dictionary,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Numbers {
+    compressor: compression::Scratch,
+    keys: Vec<u64>,
+    absent: Absent,
+    numbers: Vec<u32>,
 }
 
 impl Numbering {
-    pub fn new(words: usize) -> Result<Self, Cutoff> {
-        Ok(Self { words, states: Vec::new(), slots: Region::zeroed(4 * GROUP).ok_or(Cutoff::Memory)? })
+    pub const MAX_STATES: usize = MAX_CAPACITY - 1;
+
+    /// `None` if the system has no memory to give.
+    pub fn new(system: &dyn TransitionSystem) -> Option<Self> {
+        let compressor = match system.state_bits() {
+            ..=64 => None,
+            bits => Some(TreeCompressor::new(bits, |near| system.split_point(near))?),
+        };
+        Some(Self { words: system.words(), compressor, keys: Dictionary::new(1)? })
     }
 
     pub fn len(&self) -> usize {
-        self.states.len() / self.words
+        self.keys.len()
     }
 
-    /// End to end, by number.
-    pub fn states(&self) -> &[u64] {
-        &self.states
-    }
-
-    pub fn into_states(self) -> Vec<u64> {
-        self.states
-    }
-
-    /// Counts the table as it is while it grows, if that is near.
     pub fn bytes(&self) -> usize {
-        size_of_val(self.states()) + self.slots.bytes() * if 2 * self.len() > self.slots.len() { 3 } else { 1 }
+        self.keys.bytes() + self.bytes_of_parts()
     }
 
-    /// Gives the number of each of `states` in turn, which is the next free one if the state is new.
-    pub fn number_all(&mut self, states: &[u64], mut take: impl FnMut(u32)) -> Result<(), Cutoff> {
-        let words = self.words;
-        for group in states.chunks(GROUP * words) {
-            self.make_room()?;
-            let mut hashes = [0; GROUP];
-            let hashes = &mut hashes[..group.len() / words];
-            for (hash, state) in hashes.iter_mut().zip(group.chunks_exact(words)) {
-                *hash = digest(&[digest(state)]) & !NUMBER_MASK;
-                prefetch(&self.slots, scale(*hash, self.slots.len()));
-            }
-            hashes.iter().zip(group.chunks_exact(words)).for_each(|(&hash, state)| take(self.number(hash, state)));
-        }
-        Ok(())
+    /// What the dictionaries of wide states take.
+    pub fn bytes_of_parts(&self) -> usize {
+        self.compressor.as_ref().map_or(0, TreeCompressor::bytes)
     }
 
-    fn number(&mut self, hash: u64, state: &[u64]) -> u32 {
-        for slot in probe(&self.slots, hash) {
-            let entry = slot.load(Relaxed);
-            if entry == 0 {
-                let number = self.len() as u64;
-                slot.store(hash | (number + 1), Relaxed);
-                self.states.extend_from_slice(state);
-                return number as u32;
-            }
-            let number = (entry & NUMBER_MASK) as usize - 1;
-            if entry & !NUMBER_MASK == hash && self.states[number * self.words..].iter().zip(state).all(|(a, b)| a == b)
-            {
-                return number as u32;
-            }
-        }
-        unreachable!("the table is never full")
+    /// The most that the keys of so many states take, which is while their dictionary last grows.
+    pub fn peak_bytes_of_keys(states: u64) -> u64 {
+        24 * (states + 1).next_power_of_two()
     }
 
-    fn make_room(&mut self) -> Result<(), Cutoff> {
-        let most = self.len() + GROUP;
-        if most >= u32::MAX as usize {
-            return Err(Cutoff::Limit("the state graph has about 2^32 states or more".into()));
-        }
-        crate::host::memory::fallibly(|| self.states.try_reserve(GROUP * self.words)).map_err(|_| Cutoff::Memory)?;
-        if 8 * most > 5 * self.slots.len() {
-            let larger = Region::zeroed(2 * self.slots.len()).ok_or(Cutoff::Memory)?;
-            for entry in self.slots.iter().map(|slot| slot.load(Relaxed)).filter(|&entry| entry != 0) {
-                let free = probe(&larger, entry & !NUMBER_MASK).find(|slot| slot.load(Relaxed) == 0);
-                free.expect("the table is never full").store(entry, Relaxed);
-            }
-            self.slots = larger;
-        }
-        Ok(())
+    /// The number of each of `states`. `None` if it needs [room](Self::make_room) first.
+    pub fn number_all<'s>(&self, states: &[u64], scratch: &'s mut Numbers) -> Option<&'s [u32]> {
+        let Numbers { compressor, keys, absent, numbers } = scratch;
+        let keys = match &self.compressor {
+            Some(tree) => tree.compress(states, compressor, keys).map(|()| &keys[..])?,
+            None => states,
+        };
+        self.keys.number_densely(keys, numbers, absent).then_some(numbers)
     }
-}
 
-fn probe(slots: &[AtomicU64], hash: u64) -> impl Iterator<Item = &AtomicU64> {
-    let (before, after) = slots.split_at(scale(hash, slots.len()));
-    after.iter().chain(before)
+    /// Grows what is full. `None` if it would then hold more than `quota` bytes, or cannot grow.
+    pub fn make_room(&mut self, quota: usize, pool: &mut Pool) -> Option<()> {
+        loop {
+            let spare = quota.checked_sub(self.bytes())?;
+            match self.compressor.as_mut().and_then(TreeCompressor::full_dictionary) {
+                Some(full) => (full.grown_bytes() <= spare).then(|| full.grow(pool))??,
+                None if !self.keys.is_full() => return Some(()),
+                None => (self.keys.grown_bytes() <= spare).then(|| self.keys.grow_up_to(MAX_CAPACITY, pool))??,
+            }
+        }
+    }
+
+    /// Frees what is needed only to number states.
+    pub fn close(&mut self) {
+        self.keys.drop_index();
+    }
+
+    /// The states that have these numbers, end to end.
+    pub fn states(&self, numbers: Range<usize>) -> Vec<u64> {
+        let keys = self.keys.words_of(numbers.clone());
+        let Some(compressor) = &self.compressor else { return keys.collect() };
+        let mut states = vec![0; numbers.len() * self.words];
+        keys.zip(states.chunks_exact_mut(self.words)).for_each(|(key, state)| compressor.decompress(key, state));
+        states
+    }
 }

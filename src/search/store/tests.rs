@@ -64,7 +64,14 @@ fn large_numbers_still_give_distinct_keys() {
     compressor.compress(&states, &mut Scratch::default(), &mut first).unwrap();
     compressor.compress(&states, &mut Scratch::default(), &mut second).unwrap();
     assert_eq!(first, second);
+    assert_eq!(decompressed(&compressor, &first, 3), states);
     assert_eq!(BTreeSet::from_iter(first).len(), 12 * 12 * 12);
+}
+
+fn decompressed(compressor: &TreeCompressor, keys: &[u64], words: usize) -> Vec<u64> {
+    let mut states = vec![0; keys.len() * words];
+    keys.iter().zip(states.chunks_exact_mut(words)).for_each(|(&key, state)| compressor.decompress(key, state));
+    states
 }
 
 #[test]
@@ -76,8 +83,9 @@ fn every_bit_of_a_state_reaches_its_key() {
         let words = usize::div_ceil(bits, 64);
         let mut states = vec![0; (bits + 1) * words];
         (0..bits).for_each(|bit| states[bit * words + bit / 64] = 1 << (bit % 64));
-        let mut keys = Vec::new();
-        TreeCompressor::new(bits, split_point).unwrap().compress(&states, &mut Scratch::default(), &mut keys).unwrap();
+        let (compressor, mut keys) = (TreeCompressor::new(bits, split_point).unwrap(), Vec::new());
+        compressor.compress(&states, &mut Scratch::default(), &mut keys).unwrap();
+        assert_eq!(decompressed(&compressor, &keys, words), states, "{bits} bits");
         assert_eq!(BTreeSet::from_iter(keys).len(), bits + 1, "{bits} bits");
     }
 }

@@ -1,5 +1,6 @@
 //! The search against a naive one: for any width, threads, memory limit, interruptions and processes.
 
+mod graph;
 mod limits;
 mod random;
 
@@ -14,8 +15,8 @@ use proptest::test_runner::RngSeed;
 
 use self::random::{Findings, Random, search_naively};
 use super::{
-    CheckpointPlan, Delivery, End, Graph, Identity, Marks, Next, Options, Peers, StateBatch, Topic, TransitionSystem,
-    explore, owner,
+    CheckpointPlan, Delivery, End, Identity, Marks, Next, Options, Peers, StateBatch, Topic, TransitionSystem, explore,
+    owner,
 };
 use crate::base::control::{Control, Cutoff};
 
@@ -140,18 +141,6 @@ proptest! {
     fn finds_what_a_naive_search_does(system in systems(30_000), threads in 1..5_usize, deadlock in 0..5) {
         let options = Options { threads, stop_at_deadlock: deadlock == 0, ..Options::default() };
         assert_as_naive(&system, &options, search(&system, &options, None));
-    }
-
-    #[test]
-    fn the_graph_has_every_edge(system in systems(5_000), threads in 1..4_usize) {
-        let system = Random { failure_rarity: 0, ..system };
-        let graph = Graph::build(&system, &system.initial(), &Options { threads, ..Options::default() }, &Control::default()).unwrap();
-        assert_eq!(graph.len() as u64, search_naively(&system, false).states_by_depth.iter().sum::<u64>());
-        for number in 0..graph.len() as u32 {
-            let edges = graph.edges(number).iter();
-            let edges: Vec<_> = edges.map(|edge| (graph.labels()[edge.label as usize], graph.state(edge.target).into())).collect();
-            assert_eq!(edges, system.edges(graph.state(number)));
-        }
     }
 }
 

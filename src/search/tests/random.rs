@@ -2,8 +2,11 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 
-use crate::search::{Batch, Drain, Expander, Label, Mark, MarkedState, Marks, TRACES_KEPT, TransitionSystem};
+use crate::search::{
+    Batch, Drain, Expander, Label, Mark, MarkedState, Marks, TRACES_KEPT, TransitionSystem, Transitions,
+};
 
 pub const ACTIONS: usize = 3;
 
@@ -128,6 +131,20 @@ impl Expander for &Random {
             let (marks, traces) = self.marks(state);
             out.marks.extend((marks != Marks::default()).then_some(Mark { index, marks, traces }));
         }
+    }
+
+    /// Declines a state with many edges, and gives the others' backwards.
+    fn expand_labelled(&mut self, states: &[u64], out: &mut Batch, edges: &mut Transitions) -> bool {
+        self.expand_in_parts(states, out, &mut |_| ControlFlow::Break(()));
+        edges.needs_sorting = true;
+        for state in states.chunks_exact(self.words()) {
+            for (label, successor) in self.edges(state).into_iter().rev() {
+                edges.labels.push(label);
+                edges.successors.extend(successor);
+            }
+            edges.ends.push(edges.labels.len());
+        }
+        !out.cut_short
     }
 
     fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {

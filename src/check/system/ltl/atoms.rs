@@ -22,8 +22,13 @@ pub enum Atoms {
     FailIn(u32),
 }
 
+/// What a clause's atoms take for so many states: each with its negation, and as much again for what joins them.
+pub fn bytes(clause: &TemporalClause, states: u64) -> u64 {
+    (clause.atoms.len() as u64).saturating_mul(states) / 2
+}
+
 pub fn evaluate(subject: Subject, clause: &TemporalClause, graph: &Graph, budget: Budget) -> Result<Atoms, Cutoff> {
-    budget.allows(graph.bytes() + clause.atoms.len() as u64 * graph.len() as u64 / 4)?;
+    budget.allows(bytes(clause, graph.len() as u64) / 2)?;
     let request = subject.context.request;
     let native = Predicates::compile(request.preference(), subject.tree(), &clause.atoms);
     let share = graph.len().div_ceil(request.thread_count()).next_multiple_of(BLOCK);
@@ -33,7 +38,7 @@ pub fn evaluate(subject: Subject, clause: &TemporalClause, graph: &Graph, budget
     });
     // A share that was cut off looks like one that fails.
     budget.allows(0)?;
-    let mut whole = vec![StateSet::empty(0); clause.atoms.len()];
+    let mut whole = vec![StateSet::default(); clause.atoms.len()];
     for part in parts {
         let Atoms::TrueIn(part) = part else { return Ok(part) };
         whole.iter_mut().zip(part).for_each(|(whole, part)| whole.append(&part));
@@ -52,28 +57,30 @@ fn evaluate_share(
     let mut evaluator = subject.context.evaluator(Choices::Every);
     evaluator.set_explaining(false);
     let mut worker = native.map(Predicates::worker);
-    let mut sets = vec![StateSet::empty(states.len()); clause.atoms.len()];
-    let (mut words, mut answers) = (Vec::new(), Vec::new());
-    for start in states.clone().step_by(BLOCK) {
+    let (mut sets, mut answers) = (vec![StateSet::default(); clause.atoms.len()], Vec::new());
+    let count = sets.len();
+    for start in states.clone().step_by(BLOCK).filter(|_| count > 0) {
         if subject.context.control.cutoff().is_some() {
             return Atoms::FailIn(start);
         }
-        let block = start..states.end.min(start.saturating_add(BLOCK as u32));
-        words.clear();
-        words.extend(block.clone().flat_map(|state| graph.state(state)));
+        let block = start..states.end.min(start + BLOCK as u32);
+        let words = graph.states(block.clone());
         answers.clear();
         worker.iter_mut().for_each(|evaluate| evaluate(&words, &mut answers));
-        answers.resize(block.len() * sets.len(), None);
-        for (state, position) in block.zip(0..) {
-            let answers = &mut answers[position * sets.len()..][..sets.len()];
-            if answers.contains(&None) {
-                let Ok(letter) = letter(&mut evaluator, clause, &subject.packing.unpack(graph.state(state))) else {
-                    return Atoms::FailIn(state);
+        answers.resize(block.len() * count, None);
+        if answers.iter().fold(false, |is_open, answer| is_open | answer.is_none()) {
+            let rows = block.zip(words.chunks_exact(subject.packing.words())).zip(answers.chunks_exact_mut(count));
+            for ((number, state), answers) in rows.filter(|(_, answers)| answers.contains(&None)) {
+                let Ok(letter) = letter(&mut evaluator, clause, &subject.packing.unpack(state)) else {
+                    return Atoms::FailIn(number);
                 };
                 answers.iter_mut().zip(letter).for_each(|(answer, holds)| *answer = Some(holds));
             }
-            let holding = sets.iter_mut().zip(answers).filter(|(_, answer)| **answer == Some(true));
-            holding.for_each(|(set, _)| set.insert(state - states.start));
+        }
+        for answers in answers.chunks(64 * count) {
+            for (atom, set) in sets.iter_mut().enumerate() {
+                set.push_word(answers.chunks_exact(count).map(|row| row[atom] == Some(true)));
+            }
         }
     }
     Atoms::TrueIn(sets)

@@ -4,6 +4,9 @@
 
 mod atoms;
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rustc_hash::FxHashMap;
 
 use super::subject::Subject;
@@ -11,25 +14,75 @@ use crate::base::control::{Cutoff, Progress};
 use crate::check::context::disagreement;
 use crate::eval::{Choices, Stop};
 use crate::model::{System, TemporalClause};
-use crate::search::{Exploration, Graph, Label, TransitionSystem};
-use crate::temporal::{self, Budget, Conditions, Lasso};
-use crate::trace::{EndlessRun, Initial, Tracer, letter, trace_of};
+use crate::search::{self, Exploration, Graph, InitialStates, Label, Recorded, TransitionSystem};
+use crate::temporal::{self, Budget, Conditions, Lasso, Question};
+use crate::trace::{EndlessRun, Tracer, letter, trace_of};
 use crate::verdict::Verdict;
 
+/// Two ways to list the initial states.
+#[derive(Clone, Copy)]
+pub struct Starts<'a> {
+    pub initial: &'a dyn InitialStates,
+    /// As `init` has them, which decides among lassos. It may be slow.
+    pub in_order: &'a dyn InitialStates,
+}
+
 /// The verdict of the first clause that does not hold.
-pub fn check(subject: Subject, engine: &dyn TransitionSystem, initial: &Initial, explored: &Exploration) -> Verdict {
-    let Subject { context, system, .. } = subject;
+pub fn check(subject: Subject, engine: &dyn TransitionSystem, starts: Starts, explored: &Exploration) -> Verdict {
+    let Subject { context, system, packing, .. } = subject;
     if system.temporal.is_empty() {
         return Verdict::Holds;
     }
     context.control.report(Progress::Started { name: format!("{} (ltl)", system.name) });
-    let options = context.request.search_options();
-    let checked = Graph::build(engine, &initial.words, &options, context.control).and_then(|graph| {
-        let budget = Budget { memory: options.memory, control: context.control };
-        let clauses = Clauses { subject, explored, graph: &graph, budget };
-        system.temporal.iter().find_map(|clause| clauses.check(clause).transpose()).transpose()
-    });
+    let memory = context.request.memory.map(|memory| packing.memory_left(memory));
+    let (options, refused) = (search::Options { memory, ..context.request.search_options() }, AtomicU64::new(0));
+    let decide = |recorded: &Recorded| match recorded {
+        Recorded::Whole(graph) => {
+            let budget = Budget { memory, held: graph.bytes(), refused: &refused, control: context.control };
+            let clauses = Clauses { subject, explored, graph, in_order: starts.in_order, budget };
+            let first = system.temporal.iter().find_map(|clause| clauses.check(clause).transpose()).transpose();
+            first.map_err(|cutoff| match refused.load(Relaxed) {
+                0 => cutoff,
+                _ if cutoff != Cutoff::Memory => cutoff,
+                bytes => memory_wanted(subject, (2 * bytes).max(graph.bytes() + bytes_to_decide(system, explored))),
+            })
+        }
+        Recorded::TooLarge(shortfall) => {
+            let transitions = explored.transitions.iter().copied().fold(0, u64::saturating_add);
+            let bytes = shortfall.memory_for(explored.states, transitions)?;
+            Err(memory_wanted(subject, bytes.max(bytes / 2 + bytes_to_decide(system, explored))))
+        }
+        Recorded::Nothing => Err(Cutoff::Memory),
+    };
+    let checked = match &explored.graph {
+        Recorded::Nothing => {
+            search::record(engine, starts.initial, &options, context.control).and_then(|it| decide(&it))
+        }
+        recorded => decide(recorded),
+    };
     checked.map_or_else(Verdict::Incomplete, |verdict| verdict.unwrap_or(Verdict::Holds))
+}
+
+/// About what the clauses take beside the graph.
+fn bytes_to_decide(system: &System, explored: &Exploration) -> u64 {
+    let of_atoms = system.temporal.iter().map(|clause| atoms::bytes(clause, explored.states)).max();
+    of_atoms.unwrap_or(0) + temporal::BYTES_FOR_A_STATE * explored.states
+}
+
+/// The safety search has held, and the clauses would need so many bytes.
+fn memory_wanted(Subject { context, packing, .. }: Subject, bytes: u64) -> Cutoff {
+    // Values that have no layout may take their share of the limit first.
+    let limit = context.request.memory.map_or(bytes, |memory| {
+        (bytes as f64 * memory as f64 / packing.memory_left(memory).max(1) as f64).max(1.25 * memory as f64) as u64
+    });
+    let size = match limit.div_ceil(1 << 20) {
+        mebibytes @ ..10_000 => format!("{mebibytes}M"),
+        mebibytes => format!("{}G", mebibytes.div_ceil(1 << 10)),
+    };
+    Cutoff::MemoryWanted(format!(
+        "safety holds: no invariant or action fails in any state; the `ltl` clauses are not decided, as they need more memory, \
+         about `--memory {size}`"
+    ))
 }
 
 /// The system's `fairness` clauses, as conditions on the graph's labels.
@@ -52,6 +105,7 @@ struct Clauses<'a> {
     subject: Subject<'a>,
     explored: &'a Exploration<'a>,
     graph: &'a Graph,
+    in_order: &'a dyn InitialStates,
     budget: Budget<'a>,
 }
 
@@ -62,8 +116,10 @@ impl Clauses<'_> {
         let verdict = match atoms::evaluate(self.subject, clause, self.graph, self.budget)? {
             atoms::Atoms::FailIn(first) => self.failing_atom(clause, first)?,
             atoms::Atoms::TrueIn(atoms) => {
-                let conditions = conditions(system, clause, self.graph);
-                match temporal::counterexample(self.graph, &clause.formula, &atoms, &conditions, self.budget)? {
+                let (conditions, threads) =
+                    (&conditions(system, clause, self.graph), self.subject.context.request.thread_count());
+                let question = Question { graph: self.graph, conditions, budget: self.budget };
+                match question.counterexample(&clause.formula, atoms, self.in_order, threads)? {
                     Some(lasso) => self.confirm(clause, &lasso)?,
                     None => return Ok(None),
                 }
@@ -85,17 +141,17 @@ impl Clauses<'_> {
             level_end += self.explored.states_by_depth[depth];
         }
         let mut evaluator = context.evaluator(Choices::Every);
-        let mut least: Option<(&[u64], Stop)> = None;
+        let mut least: Option<(Box<[u64]>, Stop)> = None;
         for state in (first..level_end as u32).map(|number| self.graph.state(number)) {
-            if least.as_ref().is_none_or(|(least, _)| packing.compare(state, least).is_lt())
-                && let Err(stop) = letter(&mut evaluator, clause, &packing.unpack(state))
+            if least.as_ref().is_none_or(|(least, _)| packing.compare(&state, least).is_lt())
+                && let Err(stop) = letter(&mut evaluator, clause, &packing.unpack(&state))
             {
                 least = Some((state, stop));
             }
             context.control.cutoff().map_or(Ok(()), Err)?;
         }
         let Some((state, stop)) = least else { return Ok(None) };
-        let paths = self.explored.paths(&[(depth as u64, state.into())])?;
+        let paths = self.explored.paths(&[(depth as u64, state)])?;
         let trace = Tracer::new(self.subject.tree()).trace(&paths[0])?;
         Ok(Some(context.verdict(stop, |failure| failure.trace = Some(trace))))
     }
@@ -103,7 +159,7 @@ impl Clauses<'_> {
     /// The failure that `lasso` shows, if the evaluator agrees.
     fn confirm(&self, clause: &TemporalClause, lasso: &Lasso) -> Result<Option<Verdict>, Cutoff> {
         let Subject { context, system, .. } = self.subject;
-        let states: Vec<Box<[u64]>> = lasso.states.iter().map(|&state| self.graph.state(state).into()).collect();
+        let states: Vec<Box<[u64]>> = lasso.states.iter().map(|&state| self.graph.state(state)).collect();
         let labels: Vec<Label> = lasso.labels.iter().map(|&label| self.graph.labels()[label as usize]).collect();
         let path = &Tracer::new(self.subject.tree()).labelled_run(&states, &labels)?;
         let run = EndlessRun { system, path, loop_start: lasso.loop_start };

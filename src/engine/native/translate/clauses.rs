@@ -35,7 +35,7 @@ impl<'m> Unit<'m> {
             matches!(purpose, Purpose::Start) || may_change(formula) || !is_plain(self.job.model, formula)
         }));
         // Only the search looks for failures.
-        for step in system.steps.iter().filter(|_| matches!(purpose, Purpose::Search)) {
+        for step in system.steps.iter().filter(|_| matches!(purpose, Purpose::Search | Purpose::Record(_))) {
             match step {
                 StepClause::Transition { clause, olds } => {
                     clauses.transitions.push(&clause.formula);

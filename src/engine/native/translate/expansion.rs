@@ -30,6 +30,16 @@ pub struct Subject<'m> {
     pub packing: &'m Packing,
 }
 
+/// Which of a system's programs is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expansion {
+    Search,
+    /// It inspects nothing, and names each transition.
+    Label,
+    /// It searches, and names each transition. It is empty if an action is unlabelled.
+    Record,
+}
+
 /// What the sieve can do for one action.
 struct Sifting {
     /// The instances whose guard can hold.
@@ -49,9 +59,16 @@ struct Listed {
 impl<'m> Unit<'m> {
     /// Adds entries that together expand the given states. They keep the system's [counters](System::counters) in the
     /// registers from [`Register::COUNT`] on.
-    pub fn expand(&mut self, subject: Subject<'m>, goal: Option<&'m Formula>, labelled: bool) {
-        let Subject { system, packing } = subject;
+    pub fn expand(&mut self, subject: Subject<'m>, goal: Option<&'m Formula>, expansion: Expansion) {
+        let (Subject { system, packing }, labelled) = (subject, expansion == Expansion::Label);
         self.take_states(packing, system.counters());
+        if expansion == Expansion::Record {
+            self.resources.unlabelled =
+                (0..system.actions.len()).filter(|&it| !self.can_record(subject, &system.actions[it])).collect();
+            if !self.resources.unlabelled.is_empty() {
+                return;
+            }
+        }
         if !labelled {
             self.listings = Some(Vec::new());
             self.add_refinements(subject);
@@ -62,7 +79,11 @@ impl<'m> Unit<'m> {
             (direct, self.resources.unlabelled) =
                 direct.into_iter().partition(|&position| self.can_label(system, &system.actions[position]));
         }
-        let purpose = |position| if labelled { Purpose::Label(position) } else { Purpose::Search };
+        let purpose = |position| match expansion {
+            Expansion::Search => Purpose::Search,
+            Expansion::Label => Purpose::Label(position),
+            Expansion::Record => Purpose::Record(position),
+        };
         let weigh = |this: &mut Self, &position: &usize| {
             let weight = this.instance_weight(system, &system.actions[position], &purpose(position));
             weight.saturating_mul(this.instance_count(system, &system.actions[position])).min(budget + weight)
@@ -92,13 +113,22 @@ impl<'m> Unit<'m> {
                 for Listed { list, action, instances, decided } in group {
                     this.each_state(packing, states, States::Listed { list, instances }, |this, next, instance| {
                         let firing =
-                            this.firing(system, &system.actions[action], next, Purpose::Search).knowing(&decided);
+                            this.firing(system, &system.actions[action], next, purpose(action)).knowing(&decided);
                         this.fire_one(&firing, instance);
                         this.count_outcomes(&firing, action, system.actions.len())
                     });
                 }
             });
         }
+    }
+
+    /// Whether naming its instances leaves the way in which a search goes through them as it is.
+    fn can_record(&mut self, Subject { system, packing }: Subject<'m>, action: &'m Action) -> bool {
+        let [plain, labelled] = [false, true]
+            .map(|labelled| self.iterations(system, Some(packing), action, labelled).map(|it| it.len()).ok());
+        plain == labelled
+            && self.can_label(system, action)
+            && (self.instance_count(system, action) as u64) < i64::MAX as u64
     }
 
     /// Adds an entry that runs `init` from each of the given states. It counts as if that were the only action.

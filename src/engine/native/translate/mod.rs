@@ -64,7 +64,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use expansion::Subject;
+pub use expansion::{Expansion, Subject};
 
 use super::form::Form;
 use super::ir::{ANY, Bounds, Function, Label, Num};
@@ -219,6 +219,8 @@ struct Translator<'u, 'm> {
     trips: u128,
     /// How often this code can run since the last test for a time-out or an interrupt.
     unpolled: u64,
+    /// The position of the state at hand among those of the run.
+    state_index: Num,
     /// What a [trial](iteration) assumes, while one is under way.
     absence: Option<iteration::Absence>,
     /// The innermost expression or command that is being translated. Outside any, it is empty.
@@ -261,6 +263,7 @@ impl<'u, 'm> Translator<'u, 'm> {
             budget,
             trips: 1,
             unpolled: 1,
+            state_index: zero,
             absence: None,
             place: Span::default(),
         }

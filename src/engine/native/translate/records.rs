@@ -6,6 +6,7 @@ use super::value::Val;
 use super::walk::Walk;
 use super::{STATE, Translator};
 use crate::engine::native::ir::{ANY, Num, Op, Var};
+use crate::engine::native::sieve::MAX_STATES;
 use crate::model::{Effects, Node, Stmt, StmtKind};
 
 /// A transition of at most this many operations is written whether or not it is enabled, to save a branch.
@@ -150,14 +151,19 @@ impl<'m> Translator<'_, 'm> {
             self.f.increase(firing.cut, is_cut);
         }
         let words = firing.before.form().words();
-        let (record, mut kept) = (words + if matches!(firing.purpose, Purpose::Label(_)) { 2 } else { 0 }, enabled);
+        let (record, mut kept) = (words + if firing.purpose.is_labelled() { 2 } else { 0 }, enabled);
         self.unit.resources.slack += record;
         let address = if after.is_some() { self.next_record(firing.next) } else { self.f.get(firing.next, ANY) };
         if let Some(after) = after {
             self.store_bits(address, after.bits(), 64 * words);
         }
-        if let Purpose::Label(action) = firing.purpose {
-            let action = self.f.size(action);
+        if let Purpose::Label(action) | Purpose::Record(action) = firing.purpose {
+            let mut action = self.f.size(action);
+            if matches!(firing.purpose, Purpose::Record(_)) {
+                let index = self.f.with(Op::And, self.state_index, MAX_STATES as i64 - 1);
+                let source = self.f.with(Op::ShiftLeft, index, 32);
+                action = self.f.add(source, action);
+            }
             self.f.store(address, words, action);
             self.f.store(address, words + 1, instance);
         } else if let (Some(after), Purpose::Search) = (after, &firing.purpose) {

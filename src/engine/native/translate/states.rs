@@ -96,6 +96,7 @@ impl<'m> Translator<'_, 'm> {
                 let offset = this.f.with(Op::Multiply, index, 8 * packing.words() as i64);
                 let address = this.f.add(address, offset);
                 this.with_marks(index, |this| {
+                    this.state_index = index;
                     this.load_state(packing, address);
                     let (taken, next) = (work(this, output, instance), this.f.get(output, ANY));
                     this.set_register(Register::Output, next);

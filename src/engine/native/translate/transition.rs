@@ -31,10 +31,18 @@ pub enum Purpose {
     Search,
     /// All are written, each with its label. This is the action's position.
     Label(usize),
+    /// The same, but for a search. The high half of the action's word is the source's position.
+    Record(usize),
     /// It is an `init`. All are written.
     Start,
     /// It is an action of a refined system.
     Compare(Box<Comparison>),
+}
+
+impl Purpose {
+    pub fn is_labelled(&self) -> bool {
+        matches!(self, Self::Label(_) | Self::Record(_))
+    }
 }
 
 impl<'m> Step<'m> {
@@ -110,7 +118,7 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn fire_all(&mut self, mut firing: Firing<'m>) -> Firing<'m> {
-        let is_labelled = matches!(firing.purpose, Purpose::Label(_));
+        let is_labelled = firing.purpose.is_labelled();
         match self.unit.iterations(firing.system, self.scope.packing, firing.action, is_labelled) {
             Ok(iterations) => firing.iterations = iterations,
             Err(stop) => {
@@ -173,7 +181,7 @@ impl<'m> Translator<'_, 'm> {
 
     /// The instance's number, in which an iterated parameter has counted as its type's first value so far.
     fn with_argument(&mut self, parameter: Local, firing: &Firing<'m>, instance: Num) -> Num {
-        if !matches!(firing.purpose, Purpose::Label(_)) {
+        if !firing.purpose.is_labelled() {
             return instance;
         }
         let faster = firing.action.parameters.iter().take_while(|&&local| local != parameter);
