@@ -73,6 +73,7 @@ fn settle(expr: &mut Expr, known: &Type) {
         | ExprKind::Print(_, body)
         | ExprKind::PrintTrace(body)
         | ExprKind::Probe(_, body) => settle(body, &ty),
+        ExprKind::Literal(_) => {}
         _ => unreachable!("typing closes the operands of all other nodes"),
     });
     expr.ty = ty;

@@ -40,7 +40,9 @@ impl<'a> Lowerer<'a> {
         let span = written.span;
         let spanless = |expr: Expr| (expr.kind, expr.ty);
         Ok(match &written.kind {
-            Written::Error | Written::Parenthesized(_) => unreachable!("errors and parentheses are gone"),
+            Written::Error | Written::Parenthesized(_) | Written::Labelled { .. } => {
+                unreachable!("errors, parentheses and labels are gone")
+            }
             Written::Unit => (ExprKind::Literal(Value::unit()), Type::unit()),
             Written::Bool(value) => (ExprKind::Literal(Value::Bool(*value)), Type::bool()),
             Written::Number(value) => spanless(integer(*value, span)),
@@ -63,6 +65,7 @@ impl<'a> Lowerer<'a> {
             Written::Sequence(elements) => spanless(self.sequence(elements, span)?),
             Written::SequenceComprehension { element, binding } => self.fold(FoldOp::List, binding, element)?,
             Written::Tabulation { key, value } => spanless(self.tabulation(key, value, span)?),
+            Written::Map { keys, values } => spanless(self.map(written, keys, values)?),
             Written::Is { subject, constructor } => spanless(self.constructor_test(subject, constructor, span)?),
             Written::Set(elements) => {
                 let mut elements = self.exprs(elements)?;
@@ -157,10 +160,11 @@ impl<'a> Lowerer<'a> {
 
     fn binary(&mut self, operator: BinaryOperator, left: &'a ast::Expr, right: &'a ast::Expr) -> Lowering<Typed> {
         use BinaryOperator as Written;
-        let (mut left, mut right) = (self.boxed(left)?, self.boxed(right)?);
-        match operator {
-            Written::In | Written::NotIn => self.unite_with_elements(&mut left, &mut right),
-            _ => self.unite(&mut [&mut left, &mut right]),
+        let is_member = matches!(operator, Written::In | Written::NotIn);
+        let [mut left, mut right] = self.operands(left, right, is_member)?.map(Box::new);
+        match is_member {
+            true => self.unite_with_elements(&mut left, &mut right),
+            false => self.unite(&mut [&mut left, &mut right]),
         }
         let (op, ty) = match operator {
             Written::Concatenate => return self.concatenation(left, right),
@@ -246,11 +250,13 @@ impl<'a> Lowerer<'a> {
             ),
             ast::Selector::From(_) => unreachable!("a slice is no place"),
             ast::Selector::Index(written) => {
+                let TypeKind::Map { key: wanted, .. } = whole.base().kind() else {
+                    return self.expr(written).map(index);
+                };
+                self.expect_keys(written, wanted);
                 let mut key = self.expr(written)?;
-                if let TypeKind::Map { key: wanted, .. } = whole.base().kind() {
-                    self.settle(&mut key, wanted);
-                    self.same_keys(&key.ty, wanted, written.span)?;
-                }
+                self.settle(&mut key, wanted);
+                self.same_keys(&key.ty, wanted, written.span)?;
                 index(key)
             }
         })

@@ -87,6 +87,8 @@ pub struct Lowerer<'a> {
     pub inlined: FxHashMap<DefinitionId, &'a ast::Operation>,
     /// Whether a `[]` or an `∅` without a type has been met.
     pub has_open_types: bool,
+    /// The type that each `<k->v, …>` takes its keys from, where its place has one.
+    pub expected_maps: FxHashMap<NodeId, Type>,
     /// The values of the temporal quantifiers' variables, and those of them that were read.
     pub fixed: FxHashMap<DefinitionId, (Value, Type)>,
     pub fixed_read: Vec<DefinitionId>,
@@ -110,6 +112,7 @@ impl<'a> Lowerer<'a> {
             buffers: FxHashMap::default(),
             inlined: FxHashMap::default(),
             has_open_types: false,
+            expected_maps: FxHashMap::default(),
             fixed: FxHashMap::default(),
             fixed_read: Vec::new(),
             let_depth: 0,

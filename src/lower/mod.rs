@@ -10,6 +10,7 @@ mod declarations;
 mod empty;
 mod expressions;
 mod lowerer;
+mod maps;
 mod members;
 mod messages;
 mod operations;

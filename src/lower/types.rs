@@ -124,6 +124,7 @@ impl<'a> Lowerer<'a> {
     /// An expression whose value is stored as a `target`: it must have the same keys, and fails at `span` if it is
     /// out of range.
     pub fn stored(&mut self, written: &'a ast::Expr, target: &Type, span: Span) -> Lowering<Expr> {
+        self.expect_keys(written, target);
         let mut expr = self.expr(written)?;
         self.settle(&mut expr, target);
         self.same_keys(&expr.ty, target, written.span)?;

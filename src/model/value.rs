@@ -248,6 +248,11 @@ impl Value {
         }
     }
 
+    /// The key under which an array or a map holds its part at `position`.
+    pub fn key_at(&self, position: usize) -> Self {
+        if let Self::Map(map) = self { map.keys[position].clone() } else { Self::Int(position as i64) }
+    }
+
     /// Where among its parts an array or a map holds `key`, if that is one of its keys.
     pub fn position_of(&self, key: &Self) -> Option<usize> {
         match self {

@@ -120,7 +120,7 @@ impl<'a> Notation<'a> {
         out.write_char('<')?;
         for (position, element) in table.parts().iter().enumerate().filter(|(_, element)| Some(*element) != blank) {
             out.write_str(std::mem::replace(&mut separator, ", "))?;
-            self.without_names().write(&key_at(table, position), out)?;
+            self.without_names().write(&table.key_at(position), out)?;
             out.write_str("->")?;
             self.write(element, out)?;
         }
@@ -159,10 +159,6 @@ fn blank_of(table: &Value) -> Option<&Value> {
     };
     let is_sparse = is_large && 4 * elements.iter().filter(is_blank).count() >= 3 * elements.len();
     is_sparse.then(|| elements.iter().find(is_blank))?
-}
-
-fn key_at(table: &Value, position: usize) -> Value {
-    if let Value::Map(map) = table { map.keys[position].clone() } else { Value::Int(position as i64) }
 }
 
 /// A record, or a constructor with arguments.
@@ -220,7 +216,7 @@ impl fmt::Display for Selector<'_> {
         match self.value {
             Value::Record(record) => write!(f, ".{}", record.names[self.position]),
             Value::Tuple(_) => write!(f, ".{}", self.position + 1),
-            table => write!(f, "[{}]", Notation::SHORT.value(&key_at(table, self.position))),
+            table => write!(f, "[{}]", Notation::SHORT.value(&table.key_at(self.position))),
         }
     }
 }

@@ -155,6 +155,16 @@ impl<'a> Builder<'a> {
         self.expr(span, ExprKind::Construct { ty: Box::new(ty), constructor: Box::new(constructor), arguments })
     }
 
+    /// A key is `None` for `_`.
+    pub fn map(&mut self, span: Span, entries: Vec<(Option<Expr>, Expr)>) -> Expr {
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0.is_none()) {
+            self.error(pair[1].1.span, "`_` stands for all other keys, so it comes last", "this follows it");
+            return self.expr(span, ExprKind::Error);
+        }
+        let (keys, values): (Vec<_>, _) = entries.into_iter().unzip();
+        self.expr(span, ExprKind::Map { keys: keys.into_iter().flatten().collect(), values })
+    }
+
     pub fn subsets(&mut self, span: Span, mut arguments: Vec<Expr>) -> Expr {
         if let Some(extra) = arguments.get(3) {
             self.error(extra.span, "`Set(…)` takes a set and at most two sizes", "one argument too many");

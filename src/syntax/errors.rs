@@ -74,13 +74,16 @@ impl Failure {
                 "name" | "number" | "string" => Some(format!("a {terminal}")),
                 "block" => Some(quoted("{")),
                 "dot" => Some(quoted(".")),
+                "map >" => Some(quoted(">")),
                 "end" | "constructor !" | "open .." => None,
                 other => Some(quoted(other)),
             };
             let words: Vec<String> = self.expected.iter().filter_map(word).collect();
             return if words.is_empty() { "a declaration".into() } else { alternatives(words) };
         };
-        let mut words: Vec<String> = beside.iter().copied().filter(|word| self.expects(word)).map(quoted).collect();
+        // A `:` could make a name the label of an argument, but that is hardly ever what is missing.
+        let is_likely = |word: &&str| self.expects(word) && !(*word == ":" && self.expects(")"));
+        let mut words: Vec<String> = beside.iter().copied().filter(is_likely).map(quoted).collect();
         if class == "an operator" {
             let marked = [("dot", "the `.` that ends the binding"), ("|", "`|`")];
             words.extend(marked.iter().filter(|(terminal, _)| self.expects(terminal)).map(|(_, word)| (*word).into()));

@@ -127,7 +127,8 @@ impl<'a> Lexer<'a> {
                 let Some(kind) = automaton.next() else { return };
                 let range = at + automaton.span().start..at + automaton.span().end;
                 let Ok(kind) = kind else { break range.start };
-                let kind = self.vet(kind, automaton.slice(), self.span(range.clone()));
+                let range = if kind == Kind::Number { self.with_sign(range) } else { range };
+                let kind = self.vet(kind, &self.text[range.clone()], self.span(range.clone()));
                 self.tokens.push(Token { kind, span: self.span(range) });
             };
             at = self.read_anyway(stray).unwrap_or_else(|| self.refuse(stray));
@@ -136,6 +137,18 @@ impl<'a> Lexer<'a> {
 
     fn span(&self, range: Range<usize>) -> Span {
         Span::new(self.offset as usize + range.start, self.offset as usize + range.end)
+    }
+
+    /// The least integer is one token with its sign, as its digits alone are too large.
+    fn with_sign(&mut self, digits: Range<usize>) -> Range<usize> {
+        let signed = digits.start.saturating_sub(1)..digits.end;
+        if self.text.get(signed.clone()) != Some("-9223372036854775808") {
+            return digits;
+        }
+        let before = self.tokens.iter().rev().skip(1).find(|token| token.kind != Kind::Comment);
+        let is_sign = before.is_none_or(|token| !token.kind.ends_operand() && token.kind != Kind::Dot)
+            && !self.text[digits.end..].trim_start().starts_with('^');
+        if is_sign && self.tokens.pop_if(|last| last.kind == Kind::Minus).is_some() { signed } else { digits }
     }
 
     fn vet(&mut self, kind: Kind, written: &str, span: Span) -> Kind {

@@ -147,6 +147,9 @@ pub enum Kind {
     BinderDot,
     /// `∅` or `{}` with no `[T]` after it.
     UntypedEmptySet,
+    /// The `<` and the `>` of `<k->v, …>`.
+    LeftMap,
+    RightMap,
     /// The `..` of `s[a..]`.
     OpenRange,
     UpdateWith,
@@ -187,13 +190,14 @@ impl Kind {
             Self::LeftAngle => Self::RightAngle,
             Self::LeftState => Self::RightState,
             Self::LeftBar => Self::Bar,
+            Self::LeftMap => Self::RightMap,
             _ => return None,
         })
     }
 
     pub fn is_closer(self) -> bool {
         use Kind::*;
-        matches!(self, RightParen | RightBracket | RightBrace | RightAngle | RightState | Bar)
+        matches!(self, RightParen | RightBracket | RightBrace | RightAngle | RightState | RightMap | Bar)
     }
 
     /// Whether an expression or a type can end with this token.

@@ -135,6 +135,8 @@ has_parts! {
         Self::Comprehension { element, binding } | Self::SequenceComprehension { element, binding } =>
             [element, binding],
         Self::Tabulation { key, value } => [key, value],
+        Self::Map { keys, values } => [keys, values],
+        Self::Labelled { label, value } => [label, value],
         Self::Is { subject, constructor } => [subject, constructor],
         Self::Subsets { set, sizes } => [set, sizes],
         Self::Record(fields) => [fields],

@@ -41,6 +41,7 @@ pub struct Checker<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Context {
     pub constant: Option<DefinitionId>,
+    pub in_written_map: bool,
     pub loop_invariant: Option<DefinitionId>,
     pub transition: bool,
     pub temporal_binding: bool,

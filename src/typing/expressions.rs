@@ -69,6 +69,8 @@ impl Checker<'_> {
                 self.sequence_of(element, span)
             }
             ExprKind::Tabulation { key, value } => self.tabulation(key, value, span),
+            ExprKind::Map { keys, values } => self.written_map(keys, values, span),
+            ExprKind::Labelled { label, .. } => self.misplaced_label(label),
             ExprKind::Is { subject, constructor } => self.constructor_test(subject, constructor),
             ExprKind::Subsets { set, sizes } => {
                 let subset = self.set(set);
@@ -140,7 +142,7 @@ impl Checker<'_> {
         exprs.iter().map(|expr| self.open_expr(expr)).collect()
     }
 
-    fn alike<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Ty {
+    pub fn alike<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Ty {
         let mut common = None;
         exprs.into_iter().for_each(|expr| self.branch(&mut common, expr));
         common.map_or(Ty::UNKNOWN, |(ty, _)| ty)

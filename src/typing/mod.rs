@@ -143,7 +143,8 @@ impl Typing {
         checker.owner = system;
         match is_formula {
             true => checker.expect(expr, Ty::BOOL),
-            false => _ = checker.expr(expr),
+            // An empty set needs no element type to be shown.
+            false => _ = checker.open_expr(expr),
         }
         checker.finish()
     }

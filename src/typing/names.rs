@@ -170,10 +170,14 @@ impl Checker<'_> {
         let name = self.typing.definition(id).name.clone();
         let reads_state = matches!(kind, DefinitionKind::StateVariable | DefinitionKind::Operation(_));
         if self.context.constant.is_some_and(|inside| id < inside) {
+            let (what, help) = match self.context.in_written_map {
+                true => ("all of `<k->v, …>`", "compute a map with `[x:T ↦ e]`, or change one with `m with [k] = e`"),
+                false => ("a bound or a length", "use a constant, or bind the variable to a set, as in `i∈0..n`"),
+            };
             let diagnostic = Diagnostic::error(Code::NotConstant, format!("`{name}` is not a constant"))
-                .label(span, "a bound or a length must be known before the check starts")
+                .label(span, format!("{what} must be known before the check starts"))
                 .label(declared, "this has its value only then")
-                .help("use a constant, or bind the variable to a set, as in `i∈0..n`");
+                .help(help);
             self.report(diagnostic);
         } else if self.context.temporal_binding && reads_state {
             let what =

@@ -1,7 +1,7 @@
 //! Sequences. They have the shape of arrays, so lengths are left to lowering.
 
 use super::DefinitionKind;
-use super::checker::Checker;
+use super::checker::{Checker, Context};
 use super::shapes::{Kind, Ty};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Parameter, Selector};
@@ -29,6 +29,16 @@ impl Checker<'_> {
             checker.open_expr(value)
         });
         self.make(Kind::Map(key_type, value), span)
+    }
+
+    /// `<k->v, …>`
+    pub fn written_map(&mut self, keys: &[Expr], values: &[Expr], span: Span) -> Ty {
+        self.addition(span, "`<k->v, …>`");
+        let context = Context { constant: Some(self.next_definition()), in_written_map: true, ..self.context };
+        let (key, value) = self.within(context, |checker| {
+            (if keys.is_empty() { Ty::OPEN } else { checker.alike(keys) }, checker.alike(values))
+        });
+        self.make(Kind::Map(key, value), span)
     }
 
     pub fn concatenation(&mut self, operator: Span, left: &Expr, right: &Expr) -> Ty {

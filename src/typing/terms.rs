@@ -6,7 +6,7 @@ use super::checker::Checker;
 use super::shapes::{Kind, Ty};
 use super::{DefinitionId, DefinitionKind, Space};
 use crate::source::{Code, Diagnostic, Span};
-use crate::syntax::ast::{Arm, Expr, Name, Pattern, PatternVariable, TermType};
+use crate::syntax::ast::{Arm, Expr, ExprKind, Name, Pattern, PatternVariable, TermType};
 
 impl Checker<'_> {
     /// Declares the constructors of the type `id`, and gives the types of all their arguments.
@@ -64,13 +64,14 @@ impl Checker<'_> {
     }
 
     pub fn construct(&mut self, ty: &Name, constructor: &Name, arguments: &[Expr]) -> Ty {
-        let found = self.open_exprs(arguments);
+        let found = self.unlabelled(arguments);
         let named = self.named_type(ty);
         let Kind::Term(term) = *self.kind(named) else {
             return self.mismatch(ty.span, "a `rectype` or an `enumtype`", named);
         };
         if let Some(id) = self.resolve_in(Space::Constructors(term), constructor, "constructor") {
             self.arguments(constructor, id, arguments, &found);
+            self.labels(id, arguments);
         }
         self.typing.definition(term).ty
     }
@@ -82,7 +83,7 @@ impl Checker<'_> {
         if all.is_empty() || self.names_a_value(&name.text) || !self.operations_in_scope(name).is_empty() {
             return None;
         }
-        let found = self.open_exprs(arguments);
+        let found = self.unlabelled(arguments);
         let [id] = all[..] else {
             let spelt = |&id| format!("`{}!{}`", self.typing.type_text(id), name.text);
             let help = format!("say which is meant: {}", all.iter().take(8).map(spelt).collect::<Vec<_>>().join(", "));
@@ -93,7 +94,35 @@ impl Checker<'_> {
         self.addition(name.span, "a constructor without its type");
         self.refer(name, id);
         self.arguments(name, id, arguments, &found);
+        self.labels(id, arguments);
         Some(self.term_of(self.typing.definition(id).ty).map_or(Ty::UNKNOWN, |term| self.typing.definition(term).ty))
+    }
+
+    /// The types of a constructor's arguments, which alone may have labels.
+    fn unlabelled(&mut self, arguments: &[Expr]) -> Vec<Ty> {
+        arguments.iter().map(|argument| self.open_expr(argument.bare())).collect()
+    }
+
+    /// Tests that each label is the name of the argument in its position.
+    fn labels(&mut self, constructor: DefinitionId, arguments: &[Expr]) {
+        let (declared, signature) =
+            (self.typing.definition(constructor).clone(), |it: &Self| it.signature(constructor));
+        for (argument, (name, ty)) in arguments.iter().zip(&declared.parameters) {
+            let ExprKind::Labelled { label, .. } = &argument.kind else { continue };
+            self.addition(label.span, "a name for a constructor's argument");
+            if **name == *label.text {
+                self.mention_field(declared.ty, label, *ty);
+            } else {
+                let error = Diagnostic::error(Code::WrongArguments, format!("this argument is not `{}`", label.text));
+                let help = format!("arguments keep their order: `{}`", signature(self));
+                self.report(error.label(label.span, "").help(help));
+            }
+        }
+    }
+
+    pub fn misplaced_label(&mut self, label: &Name) -> Ty {
+        let error = Diagnostic::error(Code::WrongArguments, "only a constructor's arguments can be given with names");
+        self.report(error.label(label.span, "").help(format!("leave out `{}:`", label.text)))
     }
 
     fn term_of(&self, ty: Ty) -> Option<DefinitionId> {

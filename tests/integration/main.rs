@@ -38,6 +38,7 @@ mod symmetric_systems;
 mod symmetry;
 mod temporal;
 mod terminal;
+mod typed_values;
 mod typing;
 mod verdicts;
 #[cfg(unix)]

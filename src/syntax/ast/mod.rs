@@ -286,6 +286,16 @@ pub enum ExprKind {
         key: Box<Parameter>,
         value: Box<Expr>,
     },
+    /// `<k->v, …>`. Where the last key is `_`, there is one value more than there are keys.
+    Map {
+        keys: Vec<Expr>,
+        values: Vec<Expr>,
+    },
+    /// `name:e`, as an argument.
+    Labelled {
+        label: Box<Name>,
+        value: Box<Expr>,
+    },
     /// `m is ask`
     Is {
         subject: Box<Expr>,
@@ -372,7 +382,7 @@ impl Expr {
     /// This expression without the parentheses around it.
     pub fn bare(&self) -> &Self {
         let mut expr = self;
-        while let ExprKind::Parenthesized(inner) = &expr.kind {
+        while let ExprKind::Parenthesized(inner) | ExprKind::Labelled { value: inner, .. } = &expr.kind {
             expr = inner;
         }
         expr

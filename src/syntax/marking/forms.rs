@@ -311,7 +311,7 @@ impl Marker<'_> {
                 let list = match kind {
                     Kind::LeftParen => matches!(previous, Kind::Name | Kind::Set),
                     Kind::LeftBracket => !previous.ends_operand(),
-                    _ => matches!(kind, Kind::LeftBrace | Kind::LeftAngle),
+                    _ => matches!(kind, Kind::LeftBrace | Kind::LeftAngle | Kind::LeftMap),
                 };
                 let temporal = kind == Kind::LeftParen && self.place(at, false) == Place::Temporal;
                 Form::Bracket { closer, list, temporal }

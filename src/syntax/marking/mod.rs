@@ -6,6 +6,7 @@
 //!
 //! | source | marked tokens | why | pass |
 //! | --- | --- | --- | --- |
+//! | `m = <0->1>` | `m = LeftMap 0 -> 1 RightMap` | No operand ends before the `<`, and a `->` follows. | `maps` |
 //! | `{x \| x∈S}` | `{ x SuchThat x ∈ S }` | A binding follows the bar. | `brackets` |
 //! | `\|S\|` | `LeftBar S \|` | No operand ends before the first bar. | `brackets` |
 //! | `L!nil = n!` | `L ConstructorBang nil = n !` | The first `!` stands between two names. | `brackets` |
@@ -20,12 +21,13 @@
 //! by what follows them, to keep its grammar LALR(1). A new form in the grammar needs its twin in `forms` if it has
 //! commands inside it, waits for `in`, `else` or `,`, or has no last token.
 //!
-//! Invariant: marking only changes kinds, joins neighbours and inserts `End`. It reports nothing: on wrong text it
+//! Invariant: marking only changes kinds, joins or parts neighbours and inserts `End`. It reports nothing: on wrong text it
 //! makes a guess, and the parser finds the error. Each pass takes linear time.
 
 mod brackets;
 mod dots;
 mod forms;
+mod maps;
 mod setting;
 mod split;
 mod words;
@@ -38,7 +40,7 @@ use crate::source::{Source, Span};
 
 /// Marks one declaration or expression, given without comments. Fails at the token where it nests too deeply.
 pub fn mark(source: &Source, tokens: &[Token], await_is_value: bool) -> Result<Vec<Token>, Span> {
-    let mut tokens = brackets::pair(source, tokens, setting::Setting::new(await_is_value));
+    let mut tokens = brackets::pair(source, &maps::mark(source, tokens), setting::Setting::new(await_is_value));
     dots::mark(&mut tokens);
     forms::mark(source, tokens)
 }
