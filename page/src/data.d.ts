@@ -64,6 +64,8 @@ interface Check {
   conditions?: Condition[];
   contract?: Contract;
   failure?: Failure;
+  /** The run of the failing input. */
+  execution?: Execution | null;
   graph?: Graph;
   traces: Trace[];
 }
@@ -94,6 +96,26 @@ interface Failure {
   details: [caption: string, items: string[]][];
   hints: string[];
   rerun: string | null;
+}
+
+interface Execution {
+  events: RunEvent[];
+  values: Drawn[];
+  notes: string[];
+}
+
+/** A variable, and the position of its value among those of the execution. */
+type Held = [name: string, value: number];
+
+interface RunEvent {
+  kind: string;
+  depth: number;
+  action: string;
+  outcome: string;
+  mark: Mark | null;
+  variables: Held[];
+  /** What the variable held that it assigns. */
+  before: Held[];
 }
 
 /** The first `initial` states are the initial ones. */
@@ -151,5 +173,16 @@ interface Message {
 /** A part of the page that follows the stepper. */
 interface StepView {
   element: Element;
+  show(step: number): void;
+}
+
+/** What controls move through: the steps from 0 to `last`. */
+interface Stepped {
+  last: number;
+  /** The step that the last one returns to. */
+  loop: number | null;
+  /** How many steps the list shows at once. */
+  listed: number;
+  row(step: number): HTMLElement;
   show(step: number): void;
 }

@@ -4,6 +4,7 @@
 
 import { actionChart, depthChart, settingOf, sweepChart } from "./charts.js";
 import { badge, card, classes, grouped, html, prose } from "./dom.js";
+import { ExecutionStepper } from "./execution.js";
 import { graphView } from "./graph.js";
 import { listings, toned } from "./source.js";
 import { Stepper } from "./stepper.js";
@@ -17,7 +18,7 @@ const varying = (data.runs[0]?.constants ?? [])
   .filter(([, value], position) => data.runs.some((run) => run.constants[position]?.[1] !== value))
   .map(([name]) => name);
 const chosen = mostTelling();
-/** @type {Stepper | undefined} */
+/** @type {Stepper | ExecutionStepper | undefined} */
 let stepper;
 
 /** The first failure, or else the first check with the most to show. */
@@ -48,6 +49,7 @@ function render() {
   const check = run?.checks[chosen.check];
   const trace = check?.traces[chosen.trace];
   stepper = trace && new Stepper(trace, check.graph, check.traces.length > 1 && traceChooser(check));
+  if (check?.execution) stepper = new ExecutionStepper(data, check.execution);
   const cards = [
     data.runs.length > 1 && sweepCard(),
     run && checksCard(run),
@@ -231,7 +233,7 @@ function sourceCard(run, check) {
 document.addEventListener("keydown", (event) => {
   const ownsKeys = event.target instanceof Element && event.target.matches("select, input, pre, .listing");
   const modified = event.altKey || event.ctrlKey || event.metaKey;
-  if (!ownsKeys && !modified && stepper?.press(event.key)) event.preventDefault();
+  if (!ownsKeys && !modified && stepper?.controls.press(event.key)) event.preventDefault();
 });
 
 render();

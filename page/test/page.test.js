@@ -87,6 +87,36 @@ pageTest("sort", "tests/fixtures/sort.txt --coverage", async (page) => {
   await page.click("#check-1");
 });
 
+pageTest("run", "tests/fixtures/sort.txt", async (page) => {
+  const current = async () => (await texts(page, "[aria-current] > code"))[0];
+  const variables = async () => (await texts(page, ".execution .state dt")).join(" ");
+  assert.equal(await current(), "✗ fails", "it opens where the run fails");
+  assert.ok((await texts(page, ".execution .outcome")).includes("false: a[i] is 1, a[i+1] is 0"));
+  await press(page, "Home");
+  assert.deepEqual([await current(), await variables()], ["sort(a=[1,0,0])", "a"]);
+  await press(page, "ArrowRight", "ArrowRight");
+  assert.deepEqual([await current(), await variables()], ["var i:ℕ[N] ≔ 1", "a b i"]);
+  await page.focus(".execution li:nth-child(8) button");
+  await press(page, "Enter");
+  assert.deepEqual(await texts(page, ".execution mark"), ["i ≔ i+1"]);
+  assert.deepEqual(await texts(page, ".execution .changed"), ["2"]);
+  assert.deepEqual(await texts(page, ".execution h3"), ["sort(a=[1,0,0]) › round 1: i < N"]);
+  await press(page, "ArrowLeft");
+  assert.equal(await page.evaluate(() => document.activeElement?.getAttribute("aria-current")), "step");
+});
+
+pageTest("narrow run", "tests/fixtures/runs.txt count endless", async (page) => {
+  await page.setViewport({ width: 390, height: 800 });
+  const overflow = () => page.$eval(".execution", (panes) => panes.scrollWidth - panes.clientWidth);
+  assert.match((await texts(page, ".execution + p"))[0] ?? "", /^At most 1,000 steps are shown/);
+  assert.match((await texts(page, ".execution h3"))[0] ?? "", /^At depth 20,000/);
+  assert.equal(await overflow(), 0);
+  await page.click(".checks tr:last-child");
+  assert.ok((await texts(page, ".execution code")).includes("round 9,999: i < n"));
+  assert.equal(await overflow(), 0);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+});
+
 pageTest("coverage", "specs/frogs.txt -D L=1 --coverage ToadsAndFrogsPuzzle", async (page) => {
   assert.equal((await texts(page, ".graph .node")).length, 3);
   assert.ok((await texts(page, "mark.unused")).length > 0);

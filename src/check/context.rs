@@ -4,9 +4,12 @@ use super::request::Request;
 use crate::base::control::{Control, Cutoff};
 use crate::engine::Environment;
 use crate::eval::{Choices, Evaluator, Reached, Stop};
-use crate::model::Model;
+use crate::model::{Model, OperationId, Value};
 use crate::source::{Source, Span};
-use crate::verdict::{Failure, Fault, Verdict};
+use crate::verdict::{Execution, Failure, Fault, Verdict};
+
+/// The steps of the evaluator for which a failing input is run again.
+const RECORDING_BUDGET: u64 = 1 << 22;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -26,6 +29,14 @@ impl<'a> Context<'a> {
 
     pub fn evaluator(&self, choices: Choices) -> Evaluator<'a> {
         self.environment().evaluator(choices)
+    }
+
+    /// The run of an input on which an operation has failed, if the request asks for it.
+    pub fn execution(&self, id: OperationId, arguments: &[Value], choices: Choices) -> Option<Execution> {
+        // The check may have used up its time, and still have a failure.
+        let (extent, control) = (self.request.recorded?, self.control.renewed(self.request.timeout));
+        let mut evaluator = Evaluator::new(self.model, choices, &control).terse().with_budget(RECORDING_BUDGET);
+        Some(evaluator.recorded_call(id, arguments, extent))
     }
 
     /// The verdict of a check that the evaluator stopped; `detail` completes a failure.

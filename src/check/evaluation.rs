@@ -1,17 +1,19 @@
 //! `eval`: the value of one expression.
 
+use super::context::Context;
 use super::request::Request;
 use super::sweep::{Checked, sweep};
 use crate::base::control::{Control, Cutoff};
 use crate::eval::Choices;
+use crate::model::{Formula, Value};
 use crate::source::{Code, Diagnostic, Source, has_errors};
 use crate::specification::{Define, Specification};
-use crate::verdict::{Evaluation, Verdict};
+use crate::verdict::{Evaluation, Extent, Verdict};
 
 /// Evaluates `expression`, which is appended to `source`.
 pub fn evaluate(source: &mut Source, expression: &str, request: &Request, control: &Control) -> Evaluation {
     let (specification, diagnostics) = Specification::load(source);
-    let mut result = Evaluation { diagnostics, values: Vec::new(), output: Vec::new(), verdict: Verdict::Skipped };
+    let mut result = Evaluation { diagnostics, ..Verdict::Skipped.into() };
     let Some(mut specification) = specification else { return result };
     let span = source.append("expression", expression);
     let prepared = specification.add_expression(source, span, None).and_then(|id| Ok((id, one_run(source, request)?)));
@@ -26,16 +28,8 @@ pub fn evaluate(source: &mut Source, expression: &str, request: &Request, contro
     let control = control.with_timeout(request.timeout);
     let report = sweep(source, &specification, &request, &control, |lowered, context| {
         let formula = specification.formula(lowered, source, id)?;
-        let mut evaluator = context.evaluator(Choices::every_if(request.nondet));
-        result.verdict = match evaluator.values(&formula, &[]) {
-            Ok(values) => {
-                let mut seen = rustc_hash::FxHashSet::default();
-                result.values = values.into_iter().filter(|value| seen.insert(value.clone())).collect();
-                Verdict::Holds
-            }
-            Err(stop) => context.verdict(stop, |_| {}),
-        };
-        result.output = evaluator.take_output();
+        let found = context.evaluation(&formula, &[], Choices::every_if(request.nondet), request.recorded);
+        result = Evaluation { diagnostics: std::mem::take(&mut result.diagnostics), ..found };
         Ok(Checked::default())
     });
     result.diagnostics.extend(report.diagnostics);
@@ -43,6 +37,30 @@ pub fn evaluate(source: &mut Source, expression: &str, request: &Request, contro
         result.verdict = Verdict::Incomplete(control.cutoff().unwrap_or(Cutoff::Timeout));
     }
     result
+}
+
+impl Context<'_> {
+    /// The different values of a formula, with so much of a record of how they came about.
+    pub fn evaluation(
+        &self,
+        formula: &Formula,
+        inputs: &[Value],
+        choices: Choices,
+        recorded: Option<Extent>,
+    ) -> Evaluation {
+        let mut evaluator = self.evaluator(choices);
+        let (outcome, execution) = match recorded.map(|extent| evaluator.recorded_values(formula, inputs, extent)) {
+            Some((outcome, execution)) => (outcome, Some(execution)),
+            None => (evaluator.values(formula, inputs), None),
+        };
+        let (mut values, verdict) = match outcome {
+            Ok(values) => (values, Verdict::Holds),
+            Err(stop) => (Vec::new(), self.verdict(stop, |_| {})),
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        values.retain(|value| seen.insert(value.clone()));
+        Evaluation { values, output: evaluator.take_output(), execution, ..verdict.into() }
+    }
 }
 
 /// The request with one value for each constant: where a comment gives several, the first.

@@ -63,6 +63,7 @@ fn settings(source: &Source, request: &Request, scope: Scope) -> Identity {
         disk: _,
         peers: _,
         graph_limit: _,
+        recorded: _,
         show: _,
         profile: _,
     } = request;

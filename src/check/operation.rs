@@ -42,6 +42,7 @@ pub fn check(context: Context, id: OperationId, diagnostics: &mut Vec<Diagnostic
     let verdict = match (tally.halt, shortfall) {
         (Some((input, Halt::Stopped(stop))), _) => context.verdict(stop, |failure| {
             let Ok(arguments) = TreeWorker::new(context.environment(), inputs).arguments(input) else { return };
+            failure.execution = context.execution(id, &arguments, inputs.choices);
             failure.reproduce = Some(reproduction(context, operation, &arguments));
             let names = operation.parameters().iter().map(|parameter| parameter.name.clone());
             failure.inputs = Some(names.zip(arguments).collect());

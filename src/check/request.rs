@@ -9,7 +9,7 @@ use crate::engine::Preference;
 use crate::engine::tree::Sample;
 use crate::search;
 use crate::specification::Define;
-use crate::verdict::{Engine, Recording, Tier};
+use crate::verdict::{Engine, Extent, Recording, Tier};
 
 pub const MAX_THREADS: usize = 1024;
 
@@ -49,6 +49,8 @@ pub struct Request {
     pub peers: Option<Arc<dyn search::Peers>>,
     /// Keep the state graph of a search with at most this many states.
     pub graph_limit: Option<usize>,
+    /// Record so much of an evaluation, or of the run of an operation's failing input.
+    pub recorded: Option<Extent>,
 }
 
 /// Which runs of a system are looked at. Only a search takes operations too, and only it can hold.

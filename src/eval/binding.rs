@@ -33,11 +33,20 @@ impl Evaluator<'_> {
             self.set(binding.variables[cursor.levels.len() - 1].0, value, at);
             if let Some((_, domain)) = binding.variables.get(cursor.levels.len()) {
                 cursor.levels.push((self.open(domain, at)?, Value::Bool(false)));
-            } else if binding.filter.as_ref().map_or(Ok(true), |filter| self.truths(filter, at).map(|t| t.any))? {
+            } else if self.meets_filter(binding, at)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    #[inline]
+    fn meets_filter(&mut self, binding: &Binding, at: Scope) -> Outcome<bool> {
+        match &binding.filter {
+            None => Ok(true),
+            Some(filter) if self.is_recording() => self.record_filter(binding, filter, at),
+            Some(filter) => Ok(self.truths(filter, at)?.any),
+        }
     }
 
     fn open(&mut self, domain: &Domain, at: Scope) -> Outcome<Values> {

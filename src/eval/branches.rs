@@ -85,6 +85,10 @@ impl Evaluator<'_> {
         if self.choices == Choices::First {
             return branch(self);
         }
+        if self.is_recording() { self.record_branches(&mut branch) } else { self.run_branches(branch) }
+    }
+
+    pub(super) fn run_branches(&mut self, mut branch: impl FnMut(&mut Self) -> Outcome<()>) -> Outcome<()> {
         let inner = Trail { muted: self.trail.is_silent(), ..Trail::default() };
         let outer = std::mem::replace(&mut self.trail, inner);
         let result = loop {
@@ -150,6 +154,14 @@ impl Evaluator<'_> {
 
     /// Binds this branch's candidate, and returns false if the binding has none at all.
     pub(super) fn choose(&mut self, binding: &Binding, at: Scope) -> Outcome<bool> {
+        let found = self.bind_choice(binding, at);
+        if self.is_recording() {
+            self.note_choice(binding, &found, at);
+        }
+        found
+    }
+
+    fn bind_choice(&mut self, binding: &Binding, at: Scope) -> Outcome<bool> {
         if self.choices == Choices::First {
             return self.advance(&mut Cursor::default(), binding, at);
         }

@@ -6,7 +6,7 @@ use super::{Choices, Evaluator, Outcome, Scope, Stop};
 use crate::base::control::Cutoff;
 use crate::model::{FailureKind, Local, MAX_CALL_DEPTH, Operation, OperationId, OperationKind, Value};
 use crate::source::Span;
-use crate::verdict::{Call, Fault};
+use crate::verdict::{Call, Fault, Named};
 
 const MAX_REMEMBERED: usize = 1 << 20;
 /// A fault's stack keeps this many of the innermost calls, and as many of the outermost.
@@ -123,14 +123,19 @@ impl<'m> Evaluator<'m> {
         self.calls.depth += 1;
         let deepest = std::mem::replace(&mut self.calls.deepest, self.calls.depth);
         let result = self.in_frame(&operation.frame, arguments, |this, at| {
+            if this.is_recording() {
+                this.begin_call(operation, site, at);
+            }
             let mut result = work(this, at);
+            if this.is_recording() {
+                this.end_level(result.as_ref().err(), at);
+            }
             if let Err(Stop::Fault(fault)) = &mut result {
                 if fault.stack.len() == 2 * STACK_END {
                     fault.stack.remove(STACK_END);
                     fault.calls_left_out += 1;
                 }
-                let written = operation.member_arity.unwrap_or(operation.arity);
-                let arguments = this.named((0..written as u32).map(Local), at);
+                let arguments = this.written_arguments(operation, at);
                 fault.stack.push(Call { name: operation.name.clone(), arguments, span: site });
             }
             result
@@ -138,6 +143,10 @@ impl<'m> Evaluator<'m> {
         self.calls.deepest = self.calls.deepest.max(deepest);
         self.calls.depth -= 1;
         result
+    }
+
+    pub(super) fn written_arguments(&self, operation: &Operation, at: Scope) -> Named {
+        self.named((0..operation.member_arity.unwrap_or(operation.arity) as u32).map(Local), at)
     }
 
     /// All of a call that comes after `requires`.
@@ -173,7 +182,11 @@ impl<'m> Evaluator<'m> {
             && calls.depth + known.height <= MAX_CALL_DEPTH
         {
             calls.deepest = calls.deepest.max(calls.depth + known.height);
-            return Ok(known.result.clone());
+            let result = known.result.clone();
+            if self.is_recording() {
+                self.note_remembered(&result);
+            }
+            return Ok(result);
         }
         let result = self.compute(operation, at)?;
         let calls = &mut self.calls;
@@ -193,6 +206,9 @@ impl<'m> Evaluator<'m> {
         }
         let result = self.eval(&operation.value, at)?;
         self.set(operation.result, result.clone(), at);
+        if self.is_recording() {
+            self.note_result(operation, &result, at);
+        }
         for clause in &operation.ensures {
             self.require(&clause.formula, at, || {
                 let message = format!("the result of `{}` breaks its postcondition", operation.name);

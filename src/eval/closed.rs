@@ -18,9 +18,8 @@ pub(super) struct Table {
 }
 
 impl Table {
-    #[inline]
-    pub fn has(&self, expr: &Expr) -> bool {
-        !self.values.is_empty() && self.values.contains_key(&expr.address())
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
     }
 
     pub fn note_work(&mut self, model: &Model) {
@@ -47,10 +46,17 @@ impl Table {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn eval_once(&mut self, expr: &Expr, at: Scope) -> Outcome<Value> {
-        if let Some(Some(value)) = self.closed.values.get(&expr.address()) {
-            return Ok(value.clone());
+    #[inline]
+    pub(super) fn eval_or_recall(&mut self, expr: &Expr, at: Scope) -> Outcome<Value> {
+        match self.closed.values.get(&expr.address()) {
+            None => self.eval_kind(expr, at),
+            Some(Some(value)) => Ok(value.clone()),
+            Some(None) => self.eval_and_keep(expr, at),
         }
+    }
+
+    #[cold]
+    fn eval_and_keep(&mut self, expr: &Expr, at: Scope) -> Outcome<Value> {
         let value = self.eval_kind(expr, at)?;
         self.closed.values.insert(expr.address(), Some(value.clone()));
         Ok(value)

@@ -3,15 +3,24 @@
 use super::{Evaluator, Outcome, Scope};
 use crate::model::{Expr, Local, Node, Selector, Stmt, StmtKind};
 use crate::source::Span;
-use crate::verdict::Fault;
+use crate::verdict::{EventKind, Fault};
 
 impl Evaluator<'_> {
     pub(super) fn run(&mut self, stmt: &Stmt, at: Scope) -> Outcome<()> {
-        let result = self.with_room(|this| this.run_kind(stmt, at));
+        let result =
+            self.with_room(
+                |this| if this.is_recording() { this.record_command(stmt, at) } else { this.run_kind(stmt, at) },
+            );
         result.map_err(|stop| self.with_names(stop, Node::Stmt(stmt), at))
     }
 
-    fn run_kind(&mut self, stmt: &Stmt, at: Scope) -> Outcome<()> {
+    /// The condition of an `if` or a `while`, as `kind` says.
+    #[inline]
+    pub(super) fn decide(&mut self, kind: fn() -> EventKind, condition: &Expr, at: Scope) -> Outcome<bool> {
+        if self.is_recording() { self.record_condition(kind(), condition, at) } else { self.test(condition, at) }
+    }
+
+    pub(super) fn run_kind(&mut self, stmt: &Stmt, at: Scope) -> Outcome<()> {
         match &stmt.kind {
             StmtKind::Block(stmts) => stmts.iter().try_for_each(|stmt| self.run(stmt, at)),
             StmtKind::Assign { target, path, value, retest } => {
@@ -22,7 +31,7 @@ impl Evaluator<'_> {
                 Ok(())
             }
             StmtKind::If(condition, yes, no) => {
-                let taken = if self.test(condition, at)? { yes } else { no };
+                let taken = if self.decide(|| EventKind::If, condition, at)? { yes } else { no };
                 self.run(taken, at)
             }
             StmtKind::Match(subject, arms) => self.arm(subject, arms, stmt.span, at).and_then(|arm| self.run(arm, at)),

@@ -13,7 +13,7 @@ use crate::verdict::{Because, Named};
 
 /// How many predicates deep an explanation follows calls.
 const MAX_CALLS: usize = 4;
-const MAX_OPERANDS: usize = 6;
+pub(super) const MAX_OPERANDS: usize = 6;
 
 impl Evaluator<'_> {
     pub(super) fn explain_false(&mut self, formula: &Expr, at: Scope) -> Option<Because> {
@@ -21,7 +21,7 @@ impl Evaluator<'_> {
             return None;
         }
         let reached = self.reached.take();
-        let because = self.muted(|this| this.because(formula, at, MAX_CALLS));
+        let because = self.unrecorded(|this| this.muted(|this| this.because(formula, at, MAX_CALLS)));
         (self.explains, self.reached) = (true, reached);
         Some(because)
     }
@@ -180,7 +180,7 @@ impl Evaluator<'_> {
 }
 
 /// Whether the text already shows the value, as `-1` and `{1,2}` do.
-fn is_written_out(expr: &Expr) -> bool {
+pub(super) fn is_written_out(expr: &Expr) -> bool {
     use ExprKind::*;
     Node::Expr(expr).descendants().all(|node| {
         matches!(

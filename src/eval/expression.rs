@@ -4,7 +4,7 @@ use super::binding::Cursor;
 use super::stop::{MAX_OUTPUT_LINES, too_large, too_much_output};
 use super::{Choices, Evaluator, Outcome, Scope, Stop, brief, operators};
 use crate::model::{
-    Arm, BinaryOp, Binding, Expr, ExprKind, FailureKind, FoldOp, LinePart, LogicOp, MAX_ELEMENTS, Node, Print, ProbeId,
+    Arm, BinaryOp, Binding, Expr, ExprKind, FailureKind, FoldOp, LinePart, MAX_ELEMENTS, Node, Print, ProbeId,
     Selector, Set, SetTerm, Type, TypeKind, UnaryOp, Value,
 };
 use crate::source::Span;
@@ -36,8 +36,11 @@ impl Evaluator<'_> {
     #[inline(never)]
     fn eval_compound(&mut self, expr: &Expr, at: Scope) -> Outcome<Value> {
         self.work += 1;
-        let value = self
-            .with_room(|this| if this.closed.has(expr) { this.eval_once(expr, at) } else { this.eval_kind(expr, at) });
+        let value = self.with_room(|this| match this.is_watched {
+            false => this.eval_kind(expr, at),
+            true if this.is_recording() => this.record_expression(expr, at),
+            true => this.eval_or_recall(expr, at),
+        });
         value.map_err(|stop| self.with_names(stop, Node::Expr(expr), at))
     }
 
@@ -79,18 +82,20 @@ impl Evaluator<'_> {
                 let result = operators::binary(*op, &left, &self.eval(right, at)?).map_err(undefined)?;
                 self.built(result)
             }
-            ExprKind::Logic(op, left, right) => match (op, self.test(left, at)?) {
-                (LogicOp::And, false) => Ok(Value::Bool(false)),
-                (LogicOp::Or, true) | (LogicOp::Implies, false) => Ok(Value::Bool(true)),
-                (LogicOp::And | LogicOp::Implies, true) | (LogicOp::Or, false) => self.eval(right, at),
+            ExprKind::Logic(op, left, right) => match op.decided_by(self.test(left, at)?) {
+                Some(value) => Ok(Value::Bool(value)),
+                None => self.eval(right, at),
             },
             ExprKind::If(condition, yes, no) => {
                 let taken = if self.test(condition, at)? { yes } else { no };
                 self.eval(taken, at)
             }
-            ExprKind::Let(local, value, body) => {
-                let value = self.eval(value, at)?;
+            ExprKind::Let(local, definition, body) => {
+                let value = self.eval(definition, at)?;
                 self.set(*local, value, at);
+                if self.is_recording() {
+                    self.note_let(*local, definition, at);
+                }
                 self.eval(body, at)
             }
             ExprKind::Compound(parts) => self.eval_all(parts, at).and_then(|parts| self.assemble(&expr.ty, parts)),
@@ -217,22 +222,25 @@ impl Evaluator<'_> {
 
     /// The first arm that fits, with its variables bound.
     pub(super) fn arm<'a, B>(&mut self, subject: &Expr, arms: &'a [Arm<B>], span: Span, at: Scope) -> Outcome<&'a B> {
-        let subject = self.eval(subject, at)?;
-        self.enter_arm(&subject, arms, at).ok_or_else(|| no_arm(&subject, span).into())
+        let value = self.eval(subject, at)?;
+        self.enter_arm(subject, &value, arms, at).ok_or_else(|| no_arm(&value, span).into())
     }
 
-    fn enter_arm<'a, B>(&mut self, subject: &Value, arms: &'a [Arm<B>], at: Scope) -> Option<&'a B> {
-        let term = subject.as_term();
+    fn enter_arm<'a, B>(&mut self, subject: &Expr, value: &Value, arms: &'a [Arm<B>], at: Scope) -> Option<&'a B> {
+        let term = value.as_term();
         let arm = arms.iter().find(|arm| arm.constructor.is_none_or(|index| index == term.tag.index))?;
         for (local, value) in arm.variables.iter().zip(term.arguments.iter()) {
             self.set(*local, value.clone(), at);
+        }
+        if self.is_recording() {
+            self.note_arm(subject.span, value, &arm.variables, at);
         }
         Some(&arm.body)
     }
 
     fn matched(&mut self, subject: &Expr, arms: &[Arm<Expr>], span: Span, at: Scope) -> Outcome<Value> {
         let value = self.eval(subject, at)?;
-        if let Some(arm) = self.enter_arm(&value, arms, at) {
+        if let Some(arm) = self.enter_arm(subject, &value, arms, at) {
             return self.eval(arm, at);
         }
         let lacks = |name| Fault::new(FailureKind::Match, span, format!("{} has no argument `{name}`", brief(&value)));
@@ -250,7 +258,8 @@ impl Evaluator<'_> {
         };
         let mut cursor = Cursor::default();
         while self.advance(&mut cursor, binding, at)? {
-            let value = self.eval(body, at)?;
+            let value =
+                if self.is_recording() { self.record_body(op, binding, body, at)? } else { self.eval(body, at)? };
             let combine = |op, total: Value| operators::binary(op, &total, &value).map_err(|why| why.at(span));
             total = Some(match (op, total) {
                 (_, None) => value,
@@ -277,9 +286,13 @@ impl Evaluator<'_> {
 
     /// Fails as soon as an outcome of `formula` is false.
     pub(super) fn require(&mut self, formula: &Expr, at: Scope, fault: impl Fn() -> Fault) -> Outcome<()> {
-        self.each_branch(|this| match this.test(formula, at)? {
-            true => Ok(()),
-            false => Err(Fault { because: this.explain_false(formula, at), ..fault() }.into()),
+        self.each_branch(|this| {
+            let holds = if this.is_recording() {
+                this.record_clause(fault().kind, formula, at)?
+            } else {
+                this.test(formula, at)?
+            };
+            if holds { Ok(()) } else { Err(Fault { because: this.explain_false(formula, at), ..fault() }.into()) }
         })
     }
 

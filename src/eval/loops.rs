@@ -4,7 +4,7 @@ use super::{Choices, Evaluator, Outcome, Scope, Stop};
 use crate::analysis::{assigned, assigned_by};
 use crate::model::{Driver, FailureKind, Local, Loop, Measure, Node, Set, Value};
 use crate::source::Span;
-use crate::verdict::{Fault, Round};
+use crate::verdict::{EventKind, Fault, Round};
 
 /// How far a loop has come.
 #[derive(Default)]
@@ -65,7 +65,12 @@ impl Evaluator<'_> {
             if self.explains {
                 progress.before = self.slots[at.base..at.base + at.frame.len()].to_vec();
             }
-            self.run(&looping.body, at)?;
+            if self.is_recording() {
+                let changing = self.round(looping, progress, looping.body.span, at).after;
+                self.record_round(looping, progress.round, changing, at)?;
+            } else {
+                self.run(&looping.body, at)?;
+            }
             if let Some((binding, done)) = done {
                 self.set(done, Value::Set(self.get(done, at).as_set().update(self.candidate(binding, at))), at);
             }
@@ -79,7 +84,7 @@ impl Evaluator<'_> {
 
     fn goes_on(&mut self, looping: &Loop, waiting: &mut Vec<Value>, at: Scope) -> Outcome<bool> {
         match &looping.driver {
-            Driver::While { condition, .. } => self.test(condition, at),
+            Driver::While { condition, .. } => self.decide(|| EventKind::While, condition, at),
             Driver::Choose { binding, .. } => self.choose(binding, at),
             Driver::Each { .. } if waiting.is_empty() => Ok(false),
             Driver::Each { binding, .. } => {
@@ -101,7 +106,11 @@ impl Evaluator<'_> {
         let show = |terms: &[i64]| terms.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
         let mut values = Vec::with_capacity(measures.len());
         for (position, measure) in measures.iter().enumerate() {
-            let now = self.integers(&measure.terms, at)?;
+            let now = if self.is_recording() {
+                self.record_measure(measure, at)?
+            } else {
+                self.integers(&measure.terms, at)?
+            };
             let message = match previous.map(|previous| &previous[position]) {
                 _ if now.iter().any(|&term| term < 0) => format!("the measure is negative: {}", show(&now)),
                 Some(before) if now >= *before => {

@@ -19,6 +19,7 @@ pub mod operators;
 mod random_steps;
 mod ranks;
 mod reached;
+mod record;
 mod sample;
 mod sequences;
 mod set_terms;
@@ -74,6 +75,10 @@ pub struct Evaluator<'m> {
     traces: u64,
     /// Whether faults get their `because` and `round`, which slows loops.
     explains: bool,
+    /// While an evaluation is recorded.
+    log: Option<Box<record::Log>>,
+    /// There may be a log or a closed expression, so that one test of each expression rules out both.
+    is_watched: bool,
     /// The steps since the last look for a cutoff: one for each operator, round, call and element.
     work: u64,
     stack_segments: u32,
@@ -103,6 +108,8 @@ impl<'m> Evaluator<'m> {
             output: Vec::new(),
             traces: 0,
             explains: true,
+            log: None,
+            is_watched: false,
             work: 0,
             stack_segments: 0,
         }
@@ -205,6 +212,7 @@ impl<'m> Evaluator<'m> {
     fn poll(&mut self) -> Outcome<()> {
         self.control.spend(std::mem::take(&mut self.work));
         self.closed.note_work(self.model);
+        self.is_watched |= !self.closed.is_empty();
         if self.trail.choices() > MAX_CHOICES {
             return Err(Cutoff::Limit(format!(
                 "one branch makes more than {MAX_CHOICES} choices, so it may never end"

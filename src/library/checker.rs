@@ -69,8 +69,10 @@ impl Checker {
 
     /// Checks a specification or a rulesheet. `name` is what messages call it. No file is read, so an `import` is an error.
     pub fn check(&self, name: &str, contents: impl AsRef<[u8]>) -> Report {
+        // The page shows the run of a failing input.
+        let request = Request { recorded: Some(verdict::Extent::PAGE), ..self.request.clone() };
         Report::of(name, contents.as_ref(), &|source| {
-            check::check(source, Language::of(source), &self.request, &self.cancel.0)
+            check::check(source, Language::of(source), &request, &self.cancel.0)
         })
     }
 }

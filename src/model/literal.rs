@@ -3,6 +3,9 @@
 use crate::model::{Model, Operation, OperationKind, Type, TypeKind, Value};
 use crate::source::{Source, Span};
 
+/// A longer array is written by its exceptions.
+const LONGEST_LISTED: usize = 32;
+
 /// A theorem that is declared without parentheses is used without them.
 pub fn call(source: &Source, operation: &Operation, arguments: &str) -> String {
     let rest = Span { start: operation.span.end, ..source.piece_at(operation.span.start).span };
@@ -36,8 +39,9 @@ pub fn literal(model: &Model, ty: &Type, value: &Value) -> String {
         (TypeKind::Set(element), Value::Set(set)) => {
             format!("{{{}}}", set.iter().map(|value| literal(model, element, value)).collect::<Vec<_>>().join(","))
         }
-        (TypeKind::Sequence { element, .. }, Value::Array(elements)) => {
-            format!("[{}]", elements.iter().map(|value| literal(model, element, value)).collect::<Vec<_>>().join(","))
+        (TypeKind::Sequence { element, .. } | TypeKind::Array { element, length: 1..=LONGEST_LISTED, .. }, _) => {
+            let elements = value.parts().iter().map(|value| literal(model, element, value));
+            format!("[{}]", elements.collect::<Vec<_>>().join(","))
         }
         (TypeKind::Array { element, .. }, Value::Array(elements)) if elements.is_empty() => {
             format!("Array[0,{element}](choose x:{element})")

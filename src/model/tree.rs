@@ -226,6 +226,18 @@ pub enum LogicOp {
     Implies,
 }
 
+impl LogicOp {
+    /// The result, if the left side alone gives it.
+    #[inline]
+    pub fn decided_by(self, left: bool) -> Option<bool> {
+        match (self, left) {
+            (Self::And, false) => Some(false),
+            (Self::Or, true) | (Self::Implies, false) => Some(true),
+            (Self::And | Self::Implies, true) | (Self::Or, false) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FoldOp {
     Forall,

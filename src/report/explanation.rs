@@ -3,8 +3,10 @@
 use super::changes;
 use super::values::Notation;
 use super::words::{count, counted};
-use crate::model::FailureKind;
+use crate::model::{FailureKind, Value};
 use crate::source::{Label, Source, Span};
+use crate::syntax::lex;
+use crate::syntax::token::Kind;
 use crate::verdict::{Because, Failure, Fault, Round, Trace};
 
 /// Of a longer call stack, half of these are shown at each end.
@@ -129,10 +131,31 @@ pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<De
 }
 
 fn values_in(source: &Source, because: &Because, notation: Notation) -> Vec<String> {
-    let one_line = |span| source.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
-    let operands =
-        because.operands.iter().map(|(span, value)| format!("{} is {}", one_line(*span), notation.value(value)));
-    operands.chain(notation.bindings(&because.values)).collect()
+    [operands(source, &because.operands, notation), notation.bindings(&because.values)].concat()
+}
+
+/// `a[i] is 1`, once for each text.
+pub fn operands(source: &Source, operands: &[(Span, Value)], notation: Notation) -> Vec<String> {
+    let mut items = Vec::new();
+    for (span, value) in operands {
+        let item = format!("{} is {}", one_line(source, *span), notation.value(value));
+        items.extend((!items.contains(&item)).then_some(item));
+    }
+    items
+}
+
+/// The text without its line breaks and comments.
+pub fn one_line(source: &Source, span: Span) -> String {
+    let mut text = source.text(span).to_owned();
+    if text.contains("//") || text.contains("/*") {
+        for comment in lex(source, span, &mut Vec::new()).iter().rev().filter(|token| token.kind == Kind::Comment) {
+            text.replace_range(
+                (comment.span.start - span.start) as usize..(comment.span.end - span.start) as usize,
+                " ",
+            );
+        }
+    }
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn loop_details(source: &Source, round: &Round, notation: Notation) -> [Detail; 3] {

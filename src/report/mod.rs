@@ -4,6 +4,7 @@
 
 mod changes;
 pub mod dot;
+mod execution;
 pub mod explanation;
 pub mod html;
 pub mod itf;

@@ -2,6 +2,7 @@
 
 mod board;
 mod count;
+mod execution;
 mod fault;
 mod profile;
 mod proof;
@@ -11,6 +12,7 @@ mod validation;
 
 pub use board::Board;
 pub use count::Count;
+pub use execution::{Event, EventKind, Execution, Extent};
 pub use fault::{Because, Call, Fault, Named, Round};
 pub use profile::{PartCost, Profile, VariableCost};
 pub use proof::{Condition, Proof};
@@ -187,6 +189,8 @@ pub struct Failure {
     pub inputs: Option<Named>,
     /// The arguments of an `eval` command that fails in the same way, to follow `eval FILE`; not quoted for a shell.
     pub reproduce: Option<Vec<String>>,
+    /// The run of that input, where the request asks for one.
+    pub execution: Option<Execution>,
     /// The action that failed, with its arguments. The trace ends in the state that it started from.
     pub action: Option<(String, Named)>,
     pub trace: Option<Trace>,
@@ -363,7 +367,8 @@ impl Verdict {
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        Self { fault, inputs: None, reproduce: None, action: None, trace: None, assumed: None, hints: Vec::new() }
+        let (inputs, reproduce, execution, action, trace, assumed, hints) = Default::default();
+        Self { fault, inputs, reproduce, execution, action, trace, assumed, hints }
     }
 }
 
@@ -388,8 +393,16 @@ pub struct Evaluation {
     /// One, unless every choice is followed.
     pub values: Vec<Value>,
     pub output: Vec<String>,
+    /// With `--trace`.
+    pub execution: Option<Execution>,
     /// [`Verdict::Skipped`] where the diagnostics have an error.
     pub verdict: Verdict,
+}
+
+impl From<Verdict> for Evaluation {
+    fn from(verdict: Verdict) -> Self {
+        Self { diagnostics: Vec::new(), values: Vec::new(), output: Vec::new(), execution: None, verdict }
+    }
 }
 
 impl Evaluation {

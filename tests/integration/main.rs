@@ -27,6 +27,7 @@ mod prove;
 mod repl;
 mod report_readers;
 mod reports;
+mod runs;
 mod search_limits;
 #[cfg(unix)]
 mod signals;

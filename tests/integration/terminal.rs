@@ -44,6 +44,11 @@ snapshots! {
     missing_constant: "check lock.txt",
     misspelt_file: "check lokc.txt",
     failed_evaluation: "eval sort.txt 'half(3)'",
+    traced_call: "eval runs.txt --trace 'gcd(12, 8)'",
+    traced_failure: "eval sort.txt --trace 'sort([1,0,0])'",
+    traced_formula: "eval runs.txt --trace '¬prime(9) ∧ prime(7)'",
+    traced_recursion: "eval runs.txt --trace 'total(cons(fibonacci(4), nil))'",
+    traced_choices: "eval runs.txt --trace --nondet 'pick({1,3})'",
     control_characters: "check hostile.txt",
 }
 

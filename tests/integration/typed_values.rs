@@ -98,16 +98,17 @@ fn both_notations_give_the_value_back() {
         let text = DECLARATIONS.to_owned() + &samples.iter().enumerate().map(declare).collect::<String>();
         let scratch = Scratch::with_spec(text);
         let each = |line: &dyn Fn(usize) -> String| (0..samples.len()).map(line).collect::<Vec<_>>();
-        let printed = prompt(&scratch, &each(&|number| format!("v{number}")));
+        // In a tuple, `false` gets no explanation.
+        let printed = prompt(&scratch, &each(&|number| format!("⟨v{number}⟩")));
+        let printed = each(&|number| printed[number]['⟨'.len_utf8()..].strip_suffix('⟩').unwrap().to_owned());
         assert_eq!(prompt(&scratch, &printed), printed, "seed {seed}: on its own");
 
-        // The message of a failure has a reader's notation, on lines that may be broken.
-        let failures = each(&|number| format!("fun f{number}(x:{}):() = assert ⊥ in ();", samples[number].ty));
-        scratch.write("failing.txt", scratch.read("spec.txt") + &failures.join("\n"));
+        // A run has a reader's notation, on lines that may be broken.
+        let runs = prompt(&scratch, &each(&|number| format!(":trace same{number}(v{number})"))).concat();
+        let runs: String = runs.split_whitespace().collect();
         let for_readers = each(&|number| {
-            let finished = scratch.run(["eval", "failing.txt", "--full", &format!("f{number}(v{number})")]);
-            let call = finished.stdout.split_once(&format!("f{number}(x=")).expect("it shows the call").1;
-            call.split_whitespace().collect::<String>().strip_suffix(')').unwrap().to_owned()
+            let call = runs.split_once(&format!("same{number}(x=")).expect("it shows the call").1;
+            call.split_once(")→1").expect("it shows the result").0.to_owned()
         });
         for texts in [printed, for_readers] {
             let passed = each(&|number| format!("same{number}({})", texts[number]));

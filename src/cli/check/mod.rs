@@ -105,6 +105,7 @@ impl Args {
             sample: self.sample.map(|count| Sample { count, seed: self.seed }),
             search: if self.search == Search::Auto && self.large.has_disk() { Search::Explicit } else { self.search },
             graph_limit: self.reports.graph_limit(),
+            recorded: self.reports.recorded(),
             ..self.large.add_to(self.execution.request(&self.limits))
         }
     }

@@ -7,7 +7,7 @@ use crate::cli::files;
 use crate::host::atomic::{ensure_writable, is_same_file};
 use crate::report::{dot, html, itf, junit, words};
 use crate::source::{Code, Diagnostic, Source};
-use crate::verdict::{Counts, Report};
+use crate::verdict::{Counts, Extent, Report};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -44,6 +44,11 @@ impl Reports {
 
     pub fn graph_limit(&self) -> Option<usize> {
         self.dot.as_ref().map(|_| dot::MAX_STATES).max(self.html.as_ref().map(|_| html::MAX_STATES))
+    }
+
+    /// How much of a failing input's run the page needs.
+    pub fn recorded(&self) -> Option<Extent> {
+        self.html.as_ref().map(|_| Extent::PAGE)
     }
 
     /// Refuses, before any work, a path that cannot be written or that would destroy one of `inputs`.

@@ -6,8 +6,6 @@ mod workspace;
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::{Command, Errors, Mode, Reply, Setting, usage};
 use crate::base::control::Control;
 use crate::check::{self, Context, Request};
@@ -20,7 +18,7 @@ use crate::source::Source;
 use crate::specification::Define;
 use crate::syntax::ast::{Declaration, NodeIds};
 use crate::syntax::{Prompt, parse_prompt};
-use crate::verdict::{Evaluation, Report, Status, Verdict};
+use crate::verdict::{Evaluation, Extent, Report, Status, Verdict};
 use walk::Walk;
 use workspace::{Refused, Workspace};
 
@@ -33,7 +31,9 @@ const fn row(name: &'static str, argument: &'static str, help: &'static str, han
 const COMMANDS: &[(Command, Handler)] = &[
     row("set", "[NAME=VALUE…]", "give constants values, or list them", |it, text| it.set(text)),
     row("type", "EXPR", "show the type of an expression or an operation", |it, text| it.show_type(text)),
-    row("all", "EXPR", "show every result of an expression that chooses", |it, text| it.evaluate(text, Choices::Every)),
+    row("all", "EXPR", "show every result of an expression that chooses", |it, text| {
+        it.evaluate(text, Choices::Every, None)
+    }),
     row("check", "[NAME…]", "check, also with --all, --nondet or --deadlock", |it, text| it.check(text)),
     row("prove", "[NAME…]", "prove, also with --all or --show", |it, text| it.prove(text)),
     row("system", "[NAME]", "pick the system to walk, or list them", |it, text| it.pick_system(text)),
@@ -41,7 +41,7 @@ const COMMANDS: &[(Command, Handler)] = &[
     row("actions", "", "list the enabled actions, numbered", |it, _| it.list_actions()),
     row("step", "[N | ACTION]", "take an action, or the next step of the trace", |it, text| it.step(text)),
     row("back", "[N]", "go back one step, or N", |it, text| it.back(text)),
-    row("trace", "", "show the way here, and what lies ahead", |it, _| it.show_trace()),
+    row("trace", "[EXPR]", "show a call or a formula step by step; alone, the way here", |it, text| it.trace(text)),
     row("find", "FORMULA", "go by a shortest way to a state where it holds", |it, text| it.find(text)),
 ];
 
@@ -129,21 +129,15 @@ impl<'a> Riscal<'a> {
         self.workspace.formula(text, system.as_deref())
     }
 
-    fn evaluate(&mut self, text: &str, choices: Choices) -> Reply {
+    fn evaluate(&mut self, text: &str, choices: Choices, recorded: Option<Extent>) -> Reply {
         let formula = self.formula(text)?;
         let (host, state) = (self.setting.host, self.state());
         Ok(self.within_limits(|context| {
-            let mut evaluator = context.evaluator(choices);
-            let (mut values, verdict) = match evaluator.values(&formula, state) {
-                Ok(values) => (values, Verdict::Holds),
-                Err(stop) => (Vec::new(), context.verdict(stop, |_| {})),
-            };
-            let mut seen = FxHashSet::default();
-            values.retain(|value| seen.insert(value.clone()));
-            let evaluation = Evaluation { diagnostics: Vec::new(), values, output: evaluator.take_output(), verdict };
+            let evaluation = context.evaluation(&formula, state, choices, recorded);
             host.print(&text::evaluation(context.source, &evaluation, host.style()));
             if matches!(evaluation.values[..], [Value::Bool(false)])
-                && let Some(because) = evaluator.why_false(&formula, state)
+                && recorded.is_none()
+                && let Some(because) = context.evaluator(choices).why_false(&formula, state)
             {
                 host.print(&text::why_false(context.source, because, formula.body.span, host.style()));
             }
@@ -151,10 +145,18 @@ impl<'a> Riscal<'a> {
         }))
     }
 
+    fn trace(&mut self, text: &str) -> Reply {
+        if text.is_empty() {
+            return self.show_trace();
+        }
+        let (rest, extent) = (text.strip_prefix("--nondet "), Extent::for_terminal(self.setting.host.style().full));
+        self.evaluate(rest.unwrap_or(text), Choices::every_if(rest.is_some()), Some(extent))
+    }
+
     /// Shows why the evaluator stopped.
     fn show_stop(&self, stop: Stop) -> Status {
         let verdict = self.within_limits(|context| context.verdict(stop, |_| {}));
-        let evaluation = Evaluation { diagnostics: Vec::new(), values: Vec::new(), output: Vec::new(), verdict };
+        let evaluation = Evaluation::from(verdict);
         self.setting.host.print(&text::evaluation(&self.workspace.source, &evaluation, self.setting.host.style()));
         evaluation.status()
     }
@@ -253,7 +255,7 @@ impl Mode for Riscal<'_> {
 
     fn enter(&mut self, text: &str) -> Reply {
         match parse(text) {
-            Prompt::Expression => self.evaluate(text, Choices::First),
+            Prompt::Expression => self.evaluate(text, Choices::First, None),
             Prompt::Declarations(file) if file.declarations.is_empty() && text.trim_start().starts_with("//") => {
                 Ok(Status::Holds)
             }

@@ -3,6 +3,7 @@
 //! Invariant: a user's text reaches the page only through that JSON and the title, and the script sets it as text.
 //! `page/src/data.d.ts` describes the JSON.
 
+mod execution;
 mod messages;
 mod shapes;
 mod trace;
@@ -29,7 +30,9 @@ const MODULES: &[&str] = &[
     include_str!("../../../page/src/graph.js"),
     include_str!("../../../page/src/sequence.js"),
     include_str!("../../../page/src/columns.js"),
+    include_str!("../../../page/src/controls.js"),
     include_str!("../../../page/src/stepper.js"),
+    include_str!("../../../page/src/execution.js"),
     include_str!("../../../page/src/source.js"),
     include_str!("../../../page/src/validation.js"),
     include_str!("../../../page/src/main.js"),
@@ -119,6 +122,8 @@ fn check(source: &Source, check: &Check, detailed: bool) -> Json {
     }
     if let Verdict::Fails(found) = &check.verdict {
         fields["failure"] = failure(source, found);
+        let run = found.execution.as_ref().filter(|run| detailed && !run.events.is_empty());
+        fields["execution"] = json!(run.map(|run| execution::execution(source, run)));
     }
     if let Some(proof) = &check.proof {
         fields["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();

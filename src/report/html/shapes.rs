@@ -11,6 +11,7 @@ use crate::verdict::{Board, Check, State, Trace};
 
 /// A value with more leaves is shown as text.
 const MAX_CELLS: usize = 2500;
+const MAX_LOCAL_CELLS: usize = 200;
 
 /// The entries of a state, by name.
 pub fn state(check: &Check, sequences: &Sequences, state: &State) -> Vec<(String, Json)> {
@@ -55,6 +56,12 @@ fn variable(check: &Check, sequences: &Sequences, name: &str, value: &Value) -> 
     }
     let mut painter = Painter { notation, sequences, room: MAX_CELLS };
     painter.draw(&Place::of(name), value).unwrap_or_else(|| json!(notation.value(value)))
+}
+
+/// A variable of a call.
+pub fn local(value: &Value) -> Json {
+    let mut painter = Painter { notation: Notation::SHORT, sequences: &Sequences::default(), room: MAX_LOCAL_CELLS };
+    painter.draw(&Place::of(""), value).unwrap_or_else(|| json!(Notation::SHORT.value(value)))
 }
 
 struct Painter<'a> {

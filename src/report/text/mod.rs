@@ -3,6 +3,7 @@
 mod check;
 mod columns;
 mod diagnostic;
+mod execution;
 mod failure;
 mod files;
 mod layout;
@@ -52,7 +53,7 @@ pub fn report(source: &Source, report: &Report, style: Style) -> String {
         .join("\n")
 }
 
-/// What an expression printed, and then its values or why it has none.
+/// The steps of an expression if they were recorded, what it printed, and then its values or why it has none.
 pub fn evaluation(source: &Source, evaluation: &Evaluation, style: Style) -> String {
     let values = evaluation.values.iter().map(|value| format!("{value}\n"));
     let ending = match &evaluation.verdict {
@@ -62,5 +63,7 @@ pub fn evaluation(source: &Source, evaluation: &Evaluation, style: Style) -> Str
         }
         Verdict::Holds | Verdict::Skipped => String::new(),
     };
-    output(&evaluation.output, style) + &values.collect::<String>() + &ending
+    let steps = evaluation.execution.as_ref().filter(|execution| !execution.events.is_empty());
+    let steps = steps.map_or_else(String::new, |steps| execution::execution(source, steps, style) + "\n");
+    steps + &output(&evaluation.output, style) + &values.collect::<String>() + &ending
 }

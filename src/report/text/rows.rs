@@ -36,7 +36,8 @@ impl Frame {
         Self::new(rows, usize::MAX, style)
     }
 
-    fn new(rows: &[Row], longest_action: usize, style: Style) -> Self {
+    /// One in which an action of at most so many columns has its lines beside it.
+    pub fn new(rows: &[Row], longest_action: usize, style: Style) -> Self {
         let gutter = rows.iter().map(|row| width(&row.gutter[0])).max().unwrap_or(0) + GAP;
         let actions = rows.iter().map(|row| width(&row.action)).filter(|&action| action <= longest_action);
         Self { style, gutter, action: actions.max().unwrap_or(0) + GAP }
