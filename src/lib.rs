@@ -52,6 +52,7 @@ mod lsp;
 mod model;
 mod packing;
 mod prove;
+mod reduction;
 #[cfg(feature = "cli")]
 mod repl;
 mod report;

@@ -40,6 +40,7 @@ fn settings(source: &Source, request: &Request, scope: Scope) -> Identity {
     let Request {
         find,
         symmetry,
+        reduce,
         deadlock,
         coverage,
         names,
@@ -72,6 +73,8 @@ fn settings(source: &Source, request: &Request, scope: Scope) -> Identity {
         (Scope::Search, "specification", Some(fingerprint(source))),
         (Scope::Search, "formula of --find", find.clone()),
         (Scope::Search, "type of --symmetry", symmetry.iter().cloned().reduce(|all, name| format!("{all},{name}"))),
+        // Another version may leave out other steps, and half of each search would be neither.
+        (Scope::Search, "flag --reduce", reduce.then(|| format!("given to version {}", env!("CARGO_PKG_VERSION")))),
         (Scope::Search, "flag --deadlock", given(*deadlock)),
         (Scope::Search, "flag --coverage", given(*coverage)),
         (Scope::Command, "list of names", Some(format!("[{}]", names.join(" ")))),

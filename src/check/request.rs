@@ -27,6 +27,8 @@ pub struct Request {
     pub profile: bool,
     /// The type whose values are interchangeable.
     pub symmetry: BTreeSet<String>,
+    /// Search with partial-order reduction.
+    pub reduce: bool,
     pub coverage: bool,
     pub sample: Option<Sample>,
     pub method: Method,
@@ -124,6 +126,7 @@ impl Request {
             ("--max-states", self.max_states.is_some()),
             ("--depth", self.max_depth.is_some()),
             ("--symmetry", !self.symmetry.is_empty()),
+            ("--reduce", self.reduce),
             ("--coverage", self.coverage),
             ("--profile", self.profile),
             ("--checkpoint", self.checkpoints.is_some()),

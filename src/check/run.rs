@@ -83,7 +83,7 @@ fn check_selected(
     });
     let symmetries = symmetries.collect::<Result<Vec<_>, _>>().map_err(|refusal| vec![refusal])?;
     for (entry, symmetry) in listed.into_iter().zip(symmetries) {
-        let extras = Extras { goal, symmetry: symmetry.as_ref(), number: *systems, is_migrated: false };
+        let extras = Extras { goal, symmetry: symmetry.as_ref(), number: *systems, ..Extras::default() };
         let target = entry.target;
         *systems += usize::from(matches!(target, Target::System(_)));
         let (check, diagnostics) = match reuse.earlier(entry.check.span) {

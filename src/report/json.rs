@@ -107,6 +107,8 @@ enum Searched {
         actions: Vec<(String, Count)>,
         #[serde(skip_serializing_if = "Option::is_none")]
         shortest: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reduced: Option<bool>,
     },
 }
 
@@ -273,10 +275,10 @@ fn search(check: &Check) -> Option<SearchFields> {
     let Counts::Search(counts) = &check.counts else { return None };
     let [states, transitions, deadlocks, cut] =
         [&counts.states, &counts.transitions, &counts.deadlocks, &counts.cut].map(|count| Digits(count.clone()));
-    let (actions, shortest) = (counts.actions.clone(), counts.has_detours.then_some(false));
+    let (actions, shortest) = (counts.actions.clone(), (counts.has_detours || counts.is_reduced).then_some(false));
     let rest = match check.kind {
         CheckKind::Game => Searched::Game { terminals: deadlocks },
-        _ => Searched::System { deadlocks, cut, actions, shortest },
+        _ => Searched::System { deadlocks, cut, actions, shortest, reduced: counts.is_reduced.then_some(true) },
     };
     Some(SearchFields { states, transitions, depth: counts.depth, rest })
 }

@@ -109,6 +109,7 @@ fn work(check: &Check) -> String {
             let end = if check.kind == CheckKind::Game { "terminal state" } else { "deadlock" };
             let unless_zero = |number: &Count, noun| (!number.is_zero()).then(|| exactly_counted(number, noun));
             let depth = counts.depth.map_or("depth unknown".into(), |depth| format!("depth {}", count(depth)));
+            let depth = if counts.is_reduced { depth + " (all of the reduced graph)" } else { depth };
             let first =
                 [exactly_counted(&counts.states, "state"), exactly_counted(&counts.transitions, "transition"), depth];
             let cut = unless_zero(&counts.cut, "outcome").map(|outcomes| outcomes + " cut");

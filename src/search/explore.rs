@@ -230,6 +230,7 @@ impl<'a> Search<'a> {
                 return Err(End::Cut(Cutoff::MaxStates));
             }
             self.descend(&summary, observer);
+            observer.between_levels();
         }
         Ok(())
     }

@@ -34,6 +34,9 @@ pub trait Observer {
     /// cut short, the observer hears only if it has such a state.
     fn level(&mut self, depth: u64, marked: Vec<MarkedState>) -> Next;
 
+    /// Called on the same thread whenever the search goes on to a further level.
+    fn between_levels(&self) {}
+
     /// The numbers of the flags that expanding has set on the side, such as for a branch taken. A checkpoint keeps
     /// them, and the processes of a cluster pool them.
     fn probes(&self) -> Vec<u32> {

@@ -63,6 +63,7 @@ codes! {
     // Checks
     NeverEnabled = "never-enabled",
     Symmetry = "symmetry",
+    Reduction = "reduction",
     NothingToCheck = "nothing-to-check",
     UnknownCheck = "unknown-check",
     Vacuous = "vacuous",

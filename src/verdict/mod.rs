@@ -156,13 +156,15 @@ pub struct SearchCounts {
     pub states_by_depth: Vec<u64>,
     /// The states were too many to make sure that each trace is a shortest one.
     pub has_detours: bool,
+    /// All but the deadlocks are of the graph that partial-order reduction has left, and a trace need not be shortest.
+    pub is_reduced: bool,
 }
 
 impl Default for SearchCounts {
     fn default() -> Self {
         let [states, transitions, deadlocks, cut] = Default::default();
-        let (actions, states_by_depth) = Default::default();
-        Self { states, transitions, depth: Some(0), deadlocks, cut, actions, states_by_depth, has_detours: false }
+        let (actions, states_by_depth, has_detours, is_reduced) = Default::default();
+        Self { states, transitions, depth: Some(0), deadlocks, cut, actions, states_by_depth, has_detours, is_reduced }
     }
 }
 
@@ -337,6 +339,10 @@ impl Check {
 
     pub fn status(&self) -> Status {
         self.verdict.status()
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        matches!(&self.counts, Counts::Search(counts) if counts.is_reduced)
     }
 
     /// The bug of ours that cut the check short, or a condition of its proof.

@@ -22,7 +22,14 @@ pub fn never_admitted(operation: &Operation) -> Option<Diagnostic> {
 }
 
 /// `transitions` has the system's [counters](System::counters). An action whose outcomes are cut is still enabled.
-pub fn of_system(context: Context, system: &System, transitions: &[u64], printtraces: u64) -> Vec<Diagnostic> {
+/// A reduced search takes every action that can be taken, but may miss the states that an invariant is about.
+pub fn of_system(
+    context: Context,
+    system: &System,
+    transitions: &[u64],
+    printtraces: u64,
+    is_reduced: bool,
+) -> Vec<Diagnostic> {
     let mut taken = FxHashMap::<Span, bool>::default();
     for (action, count) in system.actions.iter().cycle().zip(transitions) {
         *taken.entry(action.span).or_default() |= *count > 0;
@@ -31,7 +38,7 @@ pub fn of_system(context: Context, system: &System, transitions: &[u64], printtr
     let mut notes: Vec<Diagnostic> =
         idle.map(|action| never_enabled(context.source.text(action.span), action.span)).collect();
     let traces = |node: Node| context.model.effects_of(node).traces;
-    for clause in system.invariants.iter().filter(|clause| !traces(Node::Expr(&clause.formula))) {
+    for clause in system.invariants.iter().filter(|clause| !is_reduced && !traces(Node::Expr(&clause.formula))) {
         notes.extend(vacuity(context, &clause.formula, "this invariant"));
     }
     let printtrace = system.nodes().find_map(|node| match node {

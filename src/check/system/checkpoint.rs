@@ -1,9 +1,11 @@
 //! The plan for a system's checkpoint, which says in which layouts its states are.
 
-use super::subject::Subject;
+use super::subject::{Extras, Subject};
 use crate::base::control::Cutoff;
+use crate::check::context::Context;
 use crate::check::identity;
 use crate::check::request::Checkpoints;
+use crate::model::System;
 use crate::packing::{Packing, Repacker, Sizing};
 use crate::search::{CheckpointPlan, Repacking};
 use crate::symmetry::Orbits;
@@ -12,14 +14,32 @@ use crate::symmetry::Orbits;
 /// that release resumes those, and refuses the others.
 const SIZING: &str = "sizing of sets and maps";
 
+/// The name under which it has what a reduced search assumes.
+const ASSUMPTION: &str = "assumption of --reduce";
+
 pub fn plan(Subject { context, system, packing, extras }: Subject) -> Option<CheckpointPlan> {
+    let mut plan = without_layouts(context, system, extras)?;
+    if !packing.is_of_format_1() {
+        plan.identity.set(SIZING, serde_json::to_string(packing.sizing()).expect("plain data has a JSON form"));
+    }
+    Some(plan)
+}
+
+fn without_layouts(context: Context, system: &System, extras: Extras) -> Option<CheckpointPlan> {
     let Checkpoints { directory, resume, interval } = context.request.checkpoints.clone()?;
     let resume = resume || extras.is_migrated;
     let mut identity = identity::of_search(context.source, context.request, context.constants, &system.name);
-    if !packing.is_of_format_1() {
-        identity.set(SIZING, serde_json::to_string(packing.sizing()).expect("plain data has a JSON form"));
+    if extras.reduction.is_some_and(|reduction| reduction.plan.assumes_room()) {
+        identity.set(ASSUMPTION, "that the queues have room");
     }
     Some(CheckpointPlan { directory, number: extras.number, resume, interval, identity })
+}
+
+/// Whether a checkpoint is to be resumed whose search assumed nothing.
+pub fn resumes_without_assumption(context: Context, system: &System, extras: Extras) -> bool {
+    let plan = without_layouts(context, system, extras).filter(|plan| plan.resume);
+    let stored = plan.and_then(|plan| plan.stored_identity(context.request.peers.as_deref()));
+    stored.is_some_and(|identity| identity.get(ASSUMPTION).is_none())
 }
 
 /// The sizing of the checkpoint that is to be resumed, if there is one. If that sizing cannot be read, this gives the

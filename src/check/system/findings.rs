@@ -1,5 +1,6 @@
 //! Runs the states that a search marks again on the evaluator, and keeps what a report needs of them.
 
+use super::reduce::Advice;
 use super::subject::Subject;
 use crate::engine::tree::Inspection;
 use crate::eval::{Choices, Evaluator, MAX_OUTPUT_LINES, too_much_output};
@@ -11,6 +12,7 @@ pub type Place = (u64, Box<[u64]>);
 pub struct Findings<'a> {
     subject: Subject<'a>,
     evaluator: Evaluator<'a>,
+    pub advice: Advice<'a>,
     pub output: Vec<String>,
     pub traces: Vec<Place>,
     pub found: Option<Place>,
@@ -21,7 +23,15 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
         let evaluator = subject.context.evaluator(Choices::Every);
-        Self { subject, evaluator, output: Vec::new(), traces: Vec::new(), found: None, end: None }
+        Self {
+            subject,
+            evaluator,
+            advice: Advice::new(subject),
+            output: Vec::new(),
+            traces: Vec::new(),
+            found: None,
+            end: None,
+        }
     }
 
     fn inspect(&mut self, marked: &MarkedState) -> Inspection {
@@ -64,6 +74,10 @@ impl Observer for Findings<'_> {
             wanted |= Marks::FOUND;
         }
         Next::Continue { wanted }
+    }
+
+    fn between_levels(&self) {
+        self.advice.offer();
     }
 
     fn probes(&self) -> Vec<u32> {

@@ -4,7 +4,7 @@
 use super::race::{Checked, race};
 use super::starts::Stream;
 use super::subject::{Extras, Subject, unsearched};
-use super::{ends, replay, search, simulation, sizing, symbolic};
+use super::{ends, reduce, replay, search, simulation, sizing, symbolic};
 use crate::analysis::value_names;
 use crate::base::control::{Cutoff, Progress};
 use crate::check::context::Context;
@@ -20,7 +20,7 @@ use crate::verdict::{Check, Verdict};
 pub fn check(context: Context, system: &System, extras: Extras, diagnostics: &mut Vec<Diagnostic>) -> Check {
     let warnings = many_orders(context, system);
     warnings.iter().for_each(|warning| context.control.report(Progress::Notice(warning.message.clone())));
-    let explicit = |context: Context| check_explicitly(context, system, extras);
+    let explicit = |context: Context| reduce::check(context, system, extras, check_explicitly);
     let symbolic = |context: Context, memory| symbolic::search(context, system, extras, memory);
     let (mut check, found) = match (context.request.chosen_search(), context.request.explicit_flag()) {
         (Search::Explicit, _) => explicit(context),

@@ -10,6 +10,7 @@ mod path;
 mod profile;
 mod race;
 mod recorded;
+mod reduce;
 mod replay;
 mod sample;
 mod search;

@@ -4,7 +4,7 @@ use super::findings::{Findings, Place};
 use super::slowness::Watch;
 use super::starts::{InOrder, Stream};
 use super::subject::{Subject, by_action};
-use super::{checkpoint, ends, ltl, orbits, profile};
+use super::{checkpoint, ends, ltl, orbits, profile, reduce};
 use crate::base::control::Cutoff;
 use crate::check::context::disagreement;
 use crate::check::notes::{too_many_to_count, vacuity};
@@ -22,7 +22,8 @@ pub fn search(
     mut initial: Initial,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Check {
-    let engine = chosen.transition_system();
+    let reduced = reduce::stubborn(subject, chosen);
+    let engine = reduced.as_ref().map_or(chosen.transition_system(), |reduced| reduced);
     let Some(symmetry) = subject.extras.symmetry else {
         return Search { subject, chosen, engine, canonical: None, initial: Starts::Listed(&initial) }.run(diagnostics);
     };
@@ -51,7 +52,8 @@ pub fn search_stream(
     if let Some(Err(cutoff)) = subject.context.request.peers.as_ref().map(|_| stream.list(&mut |_| Ok(()))) {
         return subject.check(Verdict::Incomplete(cutoff));
     }
-    let engine = chosen.transition_system();
+    let reduced = reduce::stubborn(subject, chosen);
+    let engine = reduced.as_ref().map_or(chosen.transition_system(), |reduced| reduced);
     Search { subject, chosen, engine, canonical: None, initial: Starts::Streamed(stream) }.run(diagnostics)
 }
 
@@ -82,7 +84,8 @@ impl Search<'_, '_, '_> {
         let watch = Watch::new(self.subject, self.chosen);
         let control = &watch.listening_to(context.control);
         let explored = search::explore(self.engine, initial, &self.options(), control, &mut findings);
-        let stats = self.stats(&explored, &watch);
+        let mut stats = self.stats(&explored, &watch);
+        stats.notes.extend(findings.advice.note());
         diagnostics.extend((total(&explored.transitions) == MAX_COUNT).then(|| too_many_to_count(system)));
         let Findings { output, traces, found, end, .. } = findings;
         // How many a failing level reaches depends on the engine.
@@ -90,7 +93,8 @@ impl Search<'_, '_, '_> {
         let counted = |verdict| Check { output, printtraces, stats, ..self.counted(&explored, verdict) };
 
         // This is how an overflow ends a search too, so no time is spent on traces.
-        if end.as_ref().is_some_and(|(_, seen)| seen.stop.is_none()) {
+        if let Some(((_, state), _)) = end.as_ref().filter(|(_, seen)| seen.stop.is_none()) {
+            reduce::note_unexplained(self.subject, state);
             return counted(disagreement(&system.name));
         }
         let mut tracer = Tracer::new(self.subject.tree());
@@ -162,7 +166,13 @@ impl Search<'_, '_, '_> {
         if let Some(missed) = ends::missed_goal(context, system, extras.goal, is_cut).filter(|_| !has_found) {
             return missed;
         }
-        diagnostics.extend(vacuity::of_system(context, system, &explored.transitions, explored.traces));
+        diagnostics.extend(vacuity::of_system(
+            context,
+            system,
+            &explored.transitions,
+            explored.traces,
+            extras.reduction.is_some(),
+        ));
         if is_cut && !system.temporal.is_empty() {
             return ends::undecided(
                 "the constraint cuts runs short, so the `ltl` clauses are not decided; the rest holds".into(),
@@ -196,6 +206,7 @@ impl Search<'_, '_, '_> {
             actions: by_action(self.subject.system, explored.transitions.iter().map(|&count| count.min(MAX_COUNT))),
             states_by_depth: explored.states_by_depth.clone(),
             has_detours: false,
+            is_reduced: self.subject.extras.reduction.is_some(),
         });
         Check { counts, ..self.subject.check(verdict) }
     }

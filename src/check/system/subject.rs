@@ -1,6 +1,7 @@
 //! A system under check, with all that each method needs of it.
 
 use super::ends;
+use super::reduce::Reduction;
 use crate::base::control::Cutoff;
 use crate::check::context::Context;
 use crate::check::selection::Target;
@@ -16,6 +17,7 @@ pub struct Extras<'a> {
     /// The formula of `--find`.
     pub goal: Option<&'a Formula>,
     pub symmetry: Option<&'a Group>,
+    pub reduction: Option<&'a Reduction>,
     /// Its place among the systems of the command, which names its checkpoint.
     pub number: usize,
     /// An earlier attempt has left its checkpoint to this one.

@@ -74,7 +74,7 @@ impl Confirmation<'_> {
                     return Ok(missed);
                 }
                 let taken: Vec<u64> = answer.is_enabled.iter().copied().map(u64::from).collect();
-                self.diagnostics.extend(vacuity::of_system(context, system, &taken, 0));
+                self.diagnostics.extend(vacuity::of_system(context, system, &taken, 0, false));
                 Ok(Verdict::Holds)
             }
         }

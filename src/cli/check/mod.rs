@@ -53,6 +53,9 @@ pub struct Args {
     /// several types, or put commas between them
     #[arg(long, value_name = "TYPE", value_delimiter = ',')]
     symmetry: Vec<String>,
+    /// Search steps that do not affect each other in one order only; the verdict is the same, but a trace may be longer
+    #[arg(long, conflicts_with = "replay")]
+    reduce: bool,
     /// Show a shortest way to a state where FORMULA holds, and fail if there is none
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     find: Option<String>,
@@ -99,6 +102,7 @@ impl Args {
             deadlock: self.deadlock,
             find: self.find.clone(),
             symmetry: self.symmetry.iter().map(|name| name.trim().into()).collect(),
+            reduce: self.reduce,
             show: self.columns.show.clone(),
             profile: self.profile,
             coverage: self.coverage,

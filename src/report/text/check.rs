@@ -149,7 +149,8 @@ pub fn found(check: &Check, constants: &[(String, i64)], style: Style) -> String
     let Some(way) = &check.found else { return String::new() };
     let name = style.paint(Tone::Strong, escape_controls(&check.name));
     let (constants, steps) = (with_constants(constants), counted(way.length() as u64, "step"));
-    format!("{name} reaches the state to find{constants} after {steps}, and no sooner:\n{}", trace(check, way, style))
+    let sooner = if check.is_reduced() { "and without --reduce perhaps sooner" } else { "and no sooner" };
+    format!("{name} reaches the state to find{constants} after {steps}, {sooner}:\n{}", trace(check, way, style))
 }
 
 pub fn failure(source: &Source, check: &Check, constants: &[(String, i64)], style: Style) -> String {

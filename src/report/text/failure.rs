@@ -36,6 +36,7 @@ pub fn failed_check(
             _ if matches!(&check.counts, Counts::Search(counts) if counts.has_detours) => {
                 "A run that leads there; among so many states, a shorter one may have been missed:"
             }
+            _ if check.is_reduced() => "A run that leads there; it is real, but without --reduce it may be shorter:",
             _ if failure.fault.after.is_some() => "A shortest run whose last step does that:",
             (None, Some(_)) => "A shortest run to the state in which that action starts:",
             (None, None) => "A shortest run that leads there:",

@@ -1,0 +1,130 @@
+//! `--reduce`: plans a reduced search, or says why there is none; and recommends one to a long search without it.
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::checkpoint;
+use super::race::Checked;
+use super::subject::{Extras, Subject, unsearched};
+use crate::base::control::Progress;
+use crate::check::context::Context;
+use crate::check::request::Request;
+use crate::engine::SystemEngine;
+use crate::host::clock::Instant;
+use crate::model::System;
+use crate::reduction::{Obstacle, Plan, Question, Stubborn};
+use crate::search::{Topic, gather};
+use crate::source::{Code, Diagnostic};
+use crate::verdict::Verdict;
+
+/// A search that has taken this long can spare the time to find out whether it would gain.
+const LONG: Duration = Duration::from_secs(2);
+
+pub struct Reduction {
+    pub plan: Plan,
+    /// The search has ended in a state in which the plan's assumption is false.
+    is_refuted: AtomicBool,
+}
+
+/// Has `search` check the system, with a reduction if one is asked for and can be had.
+pub fn check(
+    context: Context,
+    system: &System,
+    extras: Extras,
+    search: impl Fn(Context, &System, Extras) -> Checked,
+) -> Checked {
+    if !context.request.reduce {
+        return search(context, system, extras);
+    }
+    let ours = checkpoint::resumes_without_assumption(context, system, extras);
+    let mut may_assume = match gather(context.request.peers.as_deref(), Topic::Sizing, ours) {
+        Ok(all) => !all.contains(&true),
+        Err(cutoff) => return (unsearched(context, system, Verdict::Incomplete(cutoff)), Vec::new()),
+    };
+    loop {
+        let reduction = match plan(context, system, extras, may_assume) {
+            _ if let Some(cutoff) = context.control.cutoff() => {
+                return (unsearched(context, system, Verdict::Incomplete(cutoff)), Vec::new());
+            }
+            Ok(plan) => Reduction { plan, is_refuted: AtomicBool::new(false) },
+            Err(Obstacle { why, span }) => {
+                let note = Diagnostic::note(Code::Reduction, format!("`{}` is searched in full: {why}", system.name));
+                context.control.report(Progress::Notice(note.message.clone()));
+                let (check, mut diagnostics) = search(context, system, extras);
+                diagnostics.insert(0, note.label(span, "so `--reduce` has no effect here"));
+                return (check, diagnostics);
+            }
+        };
+        let (check, diagnostics) = search(context, system, Extras { reduction: Some(&reduction), ..extras });
+        if !(reduction.is_refuted.into_inner() && check.bug().is_some()) {
+            return (check, diagnostics);
+        }
+        may_assume = false;
+    }
+}
+
+fn plan(context: Context, system: &System, extras: Extras, may_assume: bool) -> Result<Plan, Obstacle> {
+    match conflicting_flag(context.request) {
+        Some(why) => Err(Obstacle { why, span: system.span }),
+        None => Plan::new(
+            Question { model: context.model, system, goal: extras.goal, control: context.control },
+            may_assume,
+        ),
+    }
+}
+
+fn conflicting_flag(request: &Request) -> Option<&'static str> {
+    let flags = [
+        (!request.symmetry.is_empty(), "`--symmetry` makes cycles in which a reduction could put a step off for ever"),
+        (request.coverage, "`--coverage` is about every state"),
+    ];
+    flags.into_iter().find_map(|(is_given, why)| is_given.then_some(why))
+}
+
+pub fn stubborn<'a>(subject: Subject<'a>, engine: &'a SystemEngine) -> Option<Stubborn<'a>> {
+    let plan = &subject.extras.reduction?.plan;
+    Some(Stubborn::new(engine.transition_system(), plan, subject.packing, subject.context.control))
+}
+
+/// A search has ended in this state, in which the evaluator finds nothing wrong.
+pub fn note_unexplained(subject: Subject, state: &[u64]) {
+    let is_refuted = |reduction: &&Reduction| reduction.plan.is_overfull(&subject.packing.unpack(state));
+    if let Some(reduction) = subject.extras.reduction.filter(is_refuted) {
+        reduction.is_refuted.store(true, Ordering::Relaxed);
+        checkpoint::plan(subject).inspect(|plan| plan.discard(subject.context.request.peers.as_deref()));
+    }
+}
+
+/// Whether to recommend `--reduce`. That depends on timing, so it goes to a check's `stats`.
+pub struct Advice<'a> {
+    subject: Subject<'a>,
+    start: Instant,
+    would_gain: OnceCell<bool>,
+}
+
+impl<'a> Advice<'a> {
+    pub fn new(subject: Subject<'a>) -> Self {
+        Self { subject, start: Instant::now(), would_gain: OnceCell::new() }
+    }
+
+    /// Tells the user, once the search has run for long.
+    pub fn offer(&self) {
+        let Subject { context, system, extras, .. } = self.subject;
+        if context.request.reduce || self.would_gain.get().is_some() || self.start.elapsed() < LONG {
+            return;
+        }
+        self.would_gain.get_or_init(|| plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising()));
+        if let Some(note) = self.note() {
+            context.control.report(Progress::Notice(format!("{}; {}", note.message, note.help.unwrap_or_default())));
+        }
+    }
+
+    pub fn note(&self) -> Option<Diagnostic> {
+        let system = self.would_gain.get()?.then_some(self.subject.system)?;
+        let message = format!("`{}` is slow because it takes independent steps in every order", system.name);
+        let note =
+            Diagnostic::note(Code::Slow, message).label(system.span, "many of its steps do not affect each other");
+        Some(note.help("`--reduce` gives the same verdict from fewer states"))
+    }
+}

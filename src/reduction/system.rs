@@ -1,0 +1,172 @@
+//! A transition system that has only the chosen transitions of another.
+//!
+//! Invariant: each state that it reaches is inspected in full, so it fails, or is a deadlock, just as in the other.
+
+use std::cmp::Ordering;
+use std::ops::{ControlFlow, RangeInclusive};
+
+use super::Plan;
+use super::reader::Reader;
+use super::stubborn::Chooser;
+use crate::base::control::Control;
+use crate::packing::Packing;
+use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};
+
+pub struct Stubborn<'a> {
+    full: &'a dyn TransitionSystem,
+    plan: &'a Plan,
+    reader: Reader<'a>,
+    control: &'a Control,
+}
+
+impl<'a> Stubborn<'a> {
+    pub fn new(full: &'a dyn TransitionSystem, plan: &'a Plan, packing: &'a Packing, control: &'a Control) -> Self {
+        Self { full, plan, reader: Reader::new(&plan.relations.cells, packing), control }
+    }
+}
+
+impl TransitionSystem for Stubborn<'_> {
+    fn state_bits(&self) -> usize {
+        self.full.state_bits()
+    }
+
+    fn split_point(&self, near: RangeInclusive<usize>) -> usize {
+        self.full.split_point(near)
+    }
+
+    fn actions(&self) -> usize {
+        self.full.actions()
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        let (full, chooser, (all, edges)) = (self.full.expander(), Chooser::new(self.plan), Default::default());
+        Box::new(StubbornExpander { system: self, full, chooser, all, edges, run: 1 })
+    }
+
+    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
+        self.full.compare(left, right)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.full.is_portable()
+    }
+}
+
+struct StubbornExpander<'a> {
+    system: &'a Stubborn<'a>,
+    full: Box<dyn Expander + 'a>,
+    chooser: Chooser<'a>,
+    /// What the full system has given for the last run of states.
+    all: Batch,
+    edges: Transitions,
+    /// How many states the full system is asked about at once.
+    run: usize,
+}
+
+impl StubbornExpander<'_> {
+    /// Expands the first of `states` in the full system, and gives those.
+    fn expand_run<'s>(&mut self, states: &'s [u64]) -> &'s [u64] {
+        loop {
+            let run = &states[..states.len().min(self.run * self.system.words())];
+            self.clear();
+            if self.full.expand_labelled(run, &mut self.all, &mut self.edges) {
+                let has_room = run.len() < states.len() && self.edges.successors.len() < PART_WORDS / 4;
+                self.run <<= usize::from(has_room);
+                return run;
+            }
+            if self.run == 1 {
+                self.clear();
+                self.full.expand_in_parts(run, &mut self.all, &mut |_| ControlFlow::Continue(()));
+                self.full.labelled(run, &mut self.edges.successors, &mut self.edges.labels);
+                self.edges.ends.push(self.edges.labels.len());
+                return run;
+            }
+            self.run = 1;
+        }
+    }
+
+    fn clear(&mut self) {
+        let (mut successors, transitions) = (std::mem::take(&mut self.all.successors), vec![0; self.system.actions()]);
+        successors.clear();
+        self.all = Batch { successors, transitions, ..Batch::default() };
+        self.edges.clear();
+    }
+
+    /// Adds the chosen transitions of the first of `states` to `chosen`, and all else of them to `out`, where they start
+    /// at position `first`. Gives how many states those are.
+    fn reduce_run(&mut self, states: &[u64], first: usize, out: &mut Batch, chosen: &mut Transitions) -> usize {
+        let (run, words) = (self.expand_run(states), self.system.words());
+        let Self { system: Stubborn { plan, reader, control, .. }, all, edges, chooser, .. } = self;
+        // A cutoff leaves transitions out without a word.
+        out.cut_short |= all.cut_short || control.cutoff().is_some();
+        out.deadlocks += all.deadlocks;
+        let cut = out.transitions.iter_mut().zip(&all.transitions).skip(plan.actions);
+        cut.for_each(|(sum, count)| *sum = sum.saturating_add(*count));
+        let mut start = 0;
+        for (index, (state, &end)) in (0..).zip(run.chunks_exact(words).zip(&edges.ends)) {
+            if plan.relations.pools.iter().any(|pool| pool.is_overfull(reader.of(state))) {
+                all.marks.push(Mark { index, marks: Marks::FAILS, traces: 0 });
+            }
+            if !all.marks.iter().any(|mark| mark.index == index && mark.marks.has(Marks::FAILS)) {
+                let choices = chooser.choose(&edges.labels[start..end], reader.of(state));
+                for (edge, _) in (start..end).zip(choices).filter(|&(_, is_taken)| is_taken) {
+                    chosen.successors.extend_from_slice(&edges.successors[edge * words..][..words]);
+                    chosen.labels.push(edges.labels[edge]);
+                    out.transitions[edges.labels[edge].action as usize] += 1;
+                }
+            }
+            chosen.ends.push(chosen.labels.len());
+            start = end;
+        }
+        chosen.needs_sorting |= edges.needs_sorting;
+        out.marks.extend(all.marks.iter().map(|mark| Mark { index: first as u32 + mark.index, ..*mark }));
+        run.len() / words
+    }
+
+    /// Goes on until all states are done, or `chosen` has too many successors and `drain` breaks.
+    fn reduce(&mut self, states: &[u64], out: &mut Batch, chosen: &mut Transitions, drain: &mut Drain) {
+        let (mut done, words) = (0, self.system.words());
+        while done * words < states.len() && !out.cut_short {
+            done += self.reduce_run(&states[done * words..], done, out, chosen);
+            if chosen.successors.len() > PART_WORDS {
+                out.cut_short |= drain(&mut chosen.successors).is_break();
+                chosen.clear();
+            }
+        }
+    }
+}
+
+impl Expander for StubbornExpander<'_> {
+    fn expand(&mut self, states: &[u64], out: &mut Batch) {
+        let mut drained = Vec::new();
+        self.expand_in_parts(states, out, &mut |part| {
+            drained.append(part);
+            ControlFlow::Continue(())
+        });
+        out.successors.append(&mut drained);
+    }
+
+    fn expand_in_parts(&mut self, states: &[u64], out: &mut Batch, drain: &mut Drain) {
+        let mut chosen = Transitions { successors: std::mem::take(&mut out.successors), ..Transitions::default() };
+        self.reduce(states, out, &mut chosen, drain);
+        out.successors = chosen.successors;
+    }
+
+    fn expand_labelled(&mut self, states: &[u64], out: &mut Batch, edges: &mut Transitions) -> bool {
+        self.reduce(states, out, edges, &mut |_| ControlFlow::Break(()));
+        !out.cut_short
+    }
+
+    fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {
+        let (words, Transitions { successors: all, labels: of_all, .. }) = (self.system.words(), &mut self.edges);
+        all.clear();
+        of_all.clear();
+        self.full.labelled(state, all, of_all);
+        let choices = self.chooser.choose(of_all, self.system.reader.of(state));
+        for ((next, &label), _) in all.chunks_exact(words).zip(&*of_all).zip(choices).filter(|&(_, is_taken)| is_taken)
+        {
+            successors.extend_from_slice(next);
+            labels.push(label);
+        }
+    }
+}
