@@ -111,8 +111,8 @@ impl<'a> Lowerer<'a> {
         let count = self.constant_integer(expr)?;
         let (code, message) = match usize::try_from(count) {
             Ok(count) if count <= most => return Ok(count),
-            Ok(_) => (Code::TooLarge, format!("{noun} can be at most {most}")),
-            Err(_) => (Code::EmptyType, format!("{noun} cannot be negative")),
+            _ if count < 0 => (Code::EmptyType, format!("{noun} cannot be negative")),
+            _ => (Code::TooLarge, format!("{noun} can be at most {most}")),
         };
         Err(Diagnostic::error(code, message).label(expr.span, format!("this is {count}")).into())
     }

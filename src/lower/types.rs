@@ -8,9 +8,12 @@ use crate::base::stack::deeper;
 use crate::eval::Stop;
 use crate::model::build::{array_of, literal, sequence_of, set_of, with_own_type};
 use crate::model::subtyping::{checked, parts, within};
-use crate::model::{Expr, ExprKind, MAX_ELEMENTS, Type, TypeKind};
+use crate::model::{ANY_LENGTH, Expr, ExprKind, MAX_ELEMENTS, Type, TypeKind};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast;
+
+/// Of an array. Only a target of 32 bits has integers past it.
+const MAX_LENGTH: usize = ANY_LENGTH - 1;
 
 /// A subtype of a type with more values than this is searched for a first value only for so many steps.
 const SURELY_SEARCHED: u128 = MAX_ELEMENTS as u128;
@@ -37,7 +40,7 @@ impl<'a> Lowerer<'a> {
                 }
                 ast::TypeKind::Map(key, value) => map_of(self.ty(key)?, self.ty(value)?),
                 ast::TypeKind::Array(length, element) => {
-                    array_of(self.constant_count(length, "the length of an array", usize::MAX)?, self.ty(element)?)
+                    array_of(self.constant_count(length, "the length of an array", MAX_LENGTH)?, self.ty(element)?)
                 }
                 ast::TypeKind::Sequence(capacity, element) => {
                     let capacity = self.constant_count(capacity, "the capacity of a sequence", MAX_ELEMENTS)?;
@@ -201,7 +204,9 @@ impl<'a> Lowerer<'a> {
 
 pub fn map_of(key: Type, value: Type) -> Type {
     Type::new(match *key.kind() {
-        TypeKind::Int { min: 0, max } => TypeKind::Array { length: max as usize + 1, index: Some(key), element: value },
+        TypeKind::Int { min: 0, max } if let Ok(last @ ..MAX_LENGTH) = usize::try_from(max) => {
+            TypeKind::Array { length: last + 1, index: Some(key), element: value }
+        }
         _ => TypeKind::Map { key, value },
     })
 }

@@ -139,7 +139,7 @@ fn find_large<'t>(ty: &'t Type, copies: usize, dense: &mut Layouts, found: &mut 
         }
         TypeKind::Map { key, value } => {
             let key = dense.of(key);
-            let length = key.as_ref().and_then(Layout::count).unwrap_or(0) as usize;
+            let length = key.as_ref().and_then(Layout::count).unwrap_or(0).try_into().unwrap_or(usize::MAX);
             find_large(value, copies.saturating_mul(length), dense, found);
             let is_bag = key.is_some_and(|key| !matches!(key.shape(), Shape::Int { .. }));
             length > if is_bag { MAX_DENSE_BAG } else { MAX_DENSE_TABLE }
