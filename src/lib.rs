@@ -20,7 +20,7 @@
 //!
 //! # Features
 //!
-//! All are on by default. `default-features = false, features = ["native"]` gives the fast library alone.
+//! These are on by default. `default-features = false, features = ["native"]` gives the fast library alone.
 //!
 //! | feature | what it adds |
 //! | --- | --- |
@@ -34,6 +34,7 @@
 #![cfg_attr(not(all(feature = "cli", feature = "native")), allow(dead_code, unused_imports))]
 
 mod analysis;
+mod answer;
 mod base;
 mod check;
 #[cfg(feature = "cli")]
@@ -47,10 +48,13 @@ mod game;
 mod host;
 mod library;
 mod lower;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "playground"))]
 mod lsp;
 mod model;
 mod packing;
+// It comes with `cli` too, so that the ordinary build and tests cover it.
+#[cfg(any(feature = "cli", feature = "playground"))]
+mod playground;
 mod prove;
 mod reduction;
 #[cfg(feature = "cli")]
@@ -75,3 +79,6 @@ pub use cli::run_command_line;
 #[doc(hidden)]
 pub use host::memory::Allocator;
 pub use library::{Cancel, Check, Checker, Counts, Outcome, Report, Step, Trace, lint};
+#[cfg(any(feature = "cli", feature = "playground"))]
+#[doc(hidden)]
+pub use playground::Playground;

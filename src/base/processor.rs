@@ -50,6 +50,7 @@ impl Avx2 {
 /// Starts to load an item. Any index will do.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(unused_variables))]
     let address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 processor has it.

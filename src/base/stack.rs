@@ -6,6 +6,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use crate::host::memory;
 use crate::host::thread::{self, Role};
+#[cfg(target_family = "wasm")]
+use crate::host::web::stack as stacker;
 
 /// What one level of a recursion may need, with all that it calls.
 const RED_ZONE: usize = 1 << 20;

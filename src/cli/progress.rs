@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::base::control::Progress;
 use crate::host::clock::Instant;
 use crate::report::text::escape_controls;
-use crate::report::words::{bytes, count, duration};
+use crate::report::words;
 
 const QUIET_START: Duration = Duration::from_millis(400);
 const REFRESH: Duration = Duration::from_millis(100);
@@ -36,30 +36,13 @@ impl ProgressLine {
     pub fn show(&self, progress: Progress) {
         match progress {
             Progress::Started { name } => self.update(|job| *job = Job::new(name)),
-            Progress::Search { states, transitions, depth, memory_bytes } => self.refresh(None, |seconds| {
-                let (rate, memory) = (count((states as f64 / seconds) as u64), bytes(memory_bytes));
-                let (states, transitions) = (count(states), count(transitions));
-                format!("{states} states ({rate}/s), depth {depth}, {memory}, {transitions} transitions")
-            }),
-            Progress::Diagrams { states, nodes, memory_bytes } => self.refresh(None, |_| {
-                format!("{} states so far, in {} nodes, {}", count(states), count(nodes), bytes(memory_bytes))
-            }),
-            Progress::Inputs { done, total } => {
-                let fraction = done as f64 / total as f64;
-                self.refresh(Some(fraction), |seconds| {
-                    let left = (done > 0).then(|| format!(", {} left", duration(seconds / fraction - seconds)));
-                    format!("{} of {} inputs{}", count(done), count(total), left.unwrap_or_default())
-                });
-            }
-            Progress::Runs { done, total } => {
-                self.refresh(Some(done as f64 / total as f64), |_| format!("{} of {} runs", count(done), count(total)));
-            }
             Progress::Notice(notice) => {
                 self.clear();
                 // A notice that cannot be written is not worth stopping for.
                 let _ = writeln!(io::stderr(), "note: {}", escape_controls(&notice));
             }
             Progress::Finished => self.clear(),
+            _ => self.refresh(&progress),
         }
     }
 
@@ -74,17 +57,17 @@ impl ProgressLine {
         }
     }
 
-    /// `describe` is given the seconds since the job began.
-    fn refresh(&self, fraction: Option<f64>, describe: impl FnOnce(f64) -> String) {
+    fn refresh(&self, progress: &Progress) {
         self.update(|job| {
             let now = Instant::now();
             if now < job.next_refresh {
                 return;
             }
             job.next_refresh = now + REFRESH;
+            let (words, fraction) = words::progress(progress, (now - job.started).as_secs_f64()).unwrap_or_default();
             let bar = job.bar.get_or_insert_with(|| new_bar(&job.name, fraction.is_some()));
             bar.set_position((fraction.unwrap_or(0.0) * BAR_STEPS as f64) as u64);
-            bar.set_message(describe((now - job.started).as_secs_f64()));
+            bar.set_message(words);
         });
     }
 }

@@ -225,7 +225,8 @@ impl<'m> Evaluator<'m> {
     #[inline(always)]
     fn with_room<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         const SEGMENT: usize = 32 << 20;
-        const MAX_SEGMENTS: u32 = 64;
+        // In a browser the segments are small, and end by themselves.
+        const MAX_SEGMENTS: u32 = if cfg!(target_family = "wasm") { u32::MAX } else { 64 };
         if !stack::is_low() {
             return work(self);
         }

@@ -28,7 +28,7 @@ mod verify;
 pub use check::{CHECK_NAME, CheckOptions, check};
 pub use duel::Duel;
 pub use machine::{Game, Standing};
-pub use net::{Bot, Contestant, Manager, Record, Timing, serve_page};
+pub use net::{Bot, Contestant, Manager, Record, Timing, answer_page, serve_page};
 pub use perft::perft;
 pub use playout::{Playouts, Width};
 pub use rulesheet::{QueryError, Rulesheet, load};

@@ -13,6 +13,8 @@ pub mod signal;
 #[cfg(feature = "cluster")]
 pub mod socket;
 pub mod thread;
+#[cfg(target_family = "wasm")]
+pub mod web;
 
 pub use thread::cores;
 

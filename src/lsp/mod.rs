@@ -9,6 +9,7 @@ mod checking;
 mod completion;
 mod diagnostics;
 mod document;
+mod embedded;
 mod hover;
 mod importers;
 mod navigation;
@@ -27,6 +28,7 @@ use std::sync::mpsc;
 use lsp_server::{ErrorCode, Message};
 
 use crate::host::thread::{self, Role};
+pub use embedded::Buffer;
 use server::Server;
 
 enum Event {

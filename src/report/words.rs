@@ -1,6 +1,6 @@
 //! Numbers and stock phrases, as people read them.
 
-use crate::base::control::Cutoff;
+use crate::base::control::{Cutoff, Progress};
 pub use crate::base::numerals::count;
 use crate::verdict::{Check, CheckKind, Count, Counts, Run, Status, Verdict};
 
@@ -26,6 +26,29 @@ pub fn bytes(bytes: u64) -> String {
             format!("{:.2} {prefix}iB", bytes as f64 / 1024u64.pow(power) as f64)
         }
     }
+}
+
+/// How far work has come after `seconds`, and which part of the whole that is, if it is known.
+pub fn progress(progress: &Progress, seconds: f64) -> Option<(String, Option<f64>)> {
+    Some(match *progress {
+        Progress::Search { states, transitions, depth, memory_bytes } => {
+            let (rate, memory) = (count((states as f64 / seconds) as u64), bytes(memory_bytes));
+            let (states, transitions) = (count(states), count(transitions));
+            (format!("{states} states ({rate}/s), depth {depth}, {memory}, {transitions} transitions"), None)
+        }
+        Progress::Diagrams { states, nodes, memory_bytes } => {
+            (format!("{} states so far, in {} nodes, {}", count(states), count(nodes), bytes(memory_bytes)), None)
+        }
+        Progress::Inputs { done, total } => {
+            let fraction = done as f64 / total as f64;
+            let left = (done > 0).then(|| format!(", {} left", duration(seconds / fraction - seconds)));
+            (format!("{} of {} inputs{}", count(done), count(total), left.unwrap_or_default()), Some(fraction))
+        }
+        Progress::Runs { done, total } => {
+            (format!("{} of {} runs", count(done), count(total)), Some(done as f64 / total as f64))
+        }
+        Progress::Started { .. } | Progress::Notice(_) | Progress::Finished => return None,
+    })
 }
 
 /// Why work ended early, as a clause.

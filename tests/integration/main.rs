@@ -22,6 +22,7 @@ mod long_texts;
 mod lsp;
 mod mutations;
 mod pasted;
+mod playground;
 mod profile;
 mod prove;
 mod repl;

@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::{Rules, run_job};
+use super::{Rules, note_fallback};
 use crate::base::control::Progress;
 use crate::cli::arguments::{Limits, parse_count, parse_seconds};
 use crate::cli::{Console, Outcome};
-use crate::game::{self, Playouts, Solver, Width};
-use crate::report::text::escape_controls;
+use crate::game::{Playouts, Width};
 use crate::report::words::{count, duration};
 
 /// Count the sequences of moves of each length
@@ -28,13 +27,7 @@ pub struct PerftArgs {
 pub fn perft(args: &PerftArgs, console: &Console) -> Outcome {
     let control = console.control().with_timeout(args.timeout);
     let mut loaded = args.rules.load(console, &control)?;
-    let counts = run_job(&mut loaded.game, console, &control, |game| {
-        game::perft(game, args.depth.into(), args.rules.threads(), &control)
-    });
-    let result = counts.map(|counts| {
-        let lines = counts.iter().zip(1..).map(|(&sequences, depth)| format!("{depth:>5}  {:>15}\n", count(sequences)));
-        (json!({"perft": counts}), format!("depth  {:>15}\n{}", "sequences", lines.collect::<String>()))
-    });
+    let result = loaded.perft(args.depth.into(), args.rules.threads(), &control, &|game| note_fallback(game, console));
     loaded.conclude(console, result)
 }
 
@@ -51,23 +44,7 @@ pub fn solve(args: &SolveArgs, console: &Console) -> Outcome {
     let request = args.rules.execution.request(&args.limits);
     let control = console.control().with_timeout(request.timeout);
     let mut loaded = args.rules.load_within(request.memory, console, &control)?;
-    control.report(Progress::Started { name: "solve".to_owned() });
-    let solve = |game: &_| game::solve(game, &mut Solver::new(request.max_states, request.memory), &control);
-    let result = run_job(&mut loaded.game, console, &control, solve).map(|solution| {
-        let steps = solution
-            .line
-            .iter()
-            .zip(1..)
-            .map(|(moves, step)| format!("{step:>4}  {}\n", escape_controls(&moves.join("  "))));
-        let value = loaded.list_by_role(&solution.value);
-        let text = format!(
-            "Under best play: {value} (states solved: {})\n{}",
-            count(solution.states as u64),
-            steps.collect::<String>()
-        );
-        let line: Json = solution.line.into_iter().map(|moves| loaded.by_seat(moves)).collect();
-        (json!({"roles": loaded.game.sheet.role_names(), "value": loaded.by_role(solution.value), "line": line}), text)
-    });
+    let result = loaded.solve(&request, &control, &|game| note_fallback(game, console));
     loaded.conclude(console, result)
 }
 
@@ -111,11 +88,13 @@ pub fn playouts(args: &PlayoutArgs, console: &Console) -> Outcome {
     let width = width.filter(|_| loaded.game.is_compiled());
     let playouts = Playouts { count: args.count, seed: args.seed, threads: args.rules.threads(), width };
     control.report(Progress::Started { name: "playouts".to_owned() });
-    let tally = run_job(&mut loaded.game, console, &control, |game| {
+    let mut started = loaded.started;
+    let tally = loaded.run(&control, &|game| note_fallback(game, console), |game| {
         playouts.prepare(game);
-        loaded.started = Instant::now();
+        started = Instant::now();
         playouts.run(game, &control)
     });
+    loaded.started = started;
     let result = tally.map(|tally| {
         let seconds = loaded.started.elapsed().as_secs_f64();
         let mean = |total: u64| total as f64 / tally.plays as f64;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{Loaded, Rules, parse_clock};
+use super::{Rules, parse_clock};
+use crate::answer::LoadedGame;
 use crate::base::control::Control;
 use crate::cli::{Console, Outcome};
 use crate::game::{BEST_SCORE, Contestant, Manager, Record, Session, Stop, Timing};
@@ -84,7 +85,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
 fn play_all(
     args: &Args,
     players: Vec<(String, Contestant)>,
-    loaded: &Loaded,
+    loaded: &LoadedGame,
     console: &Console,
     control: &Control,
 ) -> Result<(Json, String), Stop> {

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{Loaded, Rules, parse_clock};
+use super::{Rules, parse_clock};
+use crate::answer::LoadedGame;
 use crate::base::control::Control;
 use crate::cli::{Console, Outcome, Refusal, files};
 use crate::game::{self, Dialect, Duel, Session, Standing, Stop};
@@ -68,7 +69,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     loaded.conclude(console, result)
 }
 
-fn role_number(loaded: &Loaded, wanted: Option<&str>) -> Result<usize, Diagnostic> {
+fn role_number(loaded: &LoadedGame, wanted: Option<&str>) -> Result<usize, Diagnostic> {
     let (names, Some(wanted)) = (loaded.game.sheet.role_names(), wanted) else { return Ok(0) };
     let exact = names.iter().position(|name| name == wanted);
     exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted))).ok_or_else(|| {

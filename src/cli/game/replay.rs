@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{Loaded, Rules};
+use super::Rules;
+use crate::answer::LoadedGame;
 use crate::cli::{Console, Outcome, files};
 use crate::game::{self, Session, Standing, Stop};
 use crate::source::{Code, Diagnostic};
@@ -65,7 +66,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     loaded.conclude(console, Ok((fields, text)))
 }
 
-fn follow(loaded: &Loaded, session: &mut Session, play: &RecordedPlay) -> Result<(Json, String), Problem> {
+fn follow(loaded: &LoadedGame, session: &mut Session, play: &RecordedPlay) -> Result<(Json, String), Problem> {
     session.restart();
     let mut legal = Vec::new();
     for step in &play.moves {

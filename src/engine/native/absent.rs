@@ -7,7 +7,7 @@ use super::ir::Function;
 use crate::base::control::Control;
 
 pub fn compile(_: &[Function], _entries: &[usize], _optimise: bool, _: &Control) -> Result<Executable, Unsupported> {
-    Err(Unsupported::because("this build has no native code"))
+    Err(Unsupported::because(super::ABSENT))
 }
 
 /// There is no value of this type.

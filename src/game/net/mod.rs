@@ -7,7 +7,7 @@ mod web;
 
 pub use bot::Bot;
 pub use manager::{Contestant, Manager, Record, Timing};
-pub use web::serve_page;
+pub use web::{answer_page, serve_page};
 
 use crate::host::http::Response;
 

@@ -57,18 +57,20 @@ pub fn serve_page(server: &Server, duel: Duel, title: &str, stylesheet: Option<&
             ("GET", "/stylesheet.js") => Response::ok(SCRIPT, stylesheet.unwrap_or_default()),
             ("POST", "/game") => {
                 let duel = &mut duel.lock().unwrap_or_else(PoisonError::into_inner);
-                let action = serde_json::from_str(&request.body).map_err(|error| error.to_string());
-                match action.and_then(|action| act(duel, action)) {
-                    Ok(answers) => Response::ok(
-                        "application/json",
-                        answers.unwrap_or_else(|| view(duel, title, stylesheet.is_some())).to_string(),
-                    ),
+                match answer_page(duel, &request.body, title, stylesheet.is_some()) {
+                    Ok(answer) => Response::ok("application/json", answer.to_string()),
                     Err(reason) => Response::error(Status::BadRequest, reason),
                 }
             }
             _ => Response::error(Status::NotFound, "there is no such page"),
         }
     })
+}
+
+/// Does the action that the page has sent, and gives what the page shows then, or the answers to its queries.
+pub fn answer_page(duel: &mut Duel, action: &str, title: &str, has_stylesheet: bool) -> Result<Json, String> {
+    let action = serde_json::from_str(action).map_err(|error| error.to_string())?;
+    Ok(act(duel, action)?.unwrap_or_else(|| view(duel, title, has_stylesheet)))
 }
 
 /// Another site can make a browser send requests here, and can even point its own name at loopback.

@@ -14,6 +14,7 @@
 //! | the reserve, on which work stops | an eighth |
 
 mod allocator;
+#[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod system;
 
 use std::sync::atomic::{AtomicU64, Ordering};
