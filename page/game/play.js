@@ -42,6 +42,7 @@ async function send(action) {
 /** Does `action`, and then lets the computer move until it is the person's turn. @param {object} action */
 async function act(action) {
   if (busy) return;
+  const pressed = document.activeElement;
   setBusy(true);
   byId("problem").textContent = "";
   try {
@@ -55,6 +56,10 @@ async function act(action) {
     byId("problem").textContent = error instanceof Error ? error.message : String(error);
   }
   setBusy(false);
+  // A button loses the focus when it is disabled or replaced, and the keyboard would have to start from the top.
+  if (pressed instanceof HTMLButtonElement && document.hasFocus()) {
+    (pressed.isConnected ? pressed : (byId("moves").querySelector("button") ?? byId("restart"))).focus();
+  }
 }
 
 /** @param {boolean} value */
