@@ -85,7 +85,8 @@ async function evaluate() {
   const { flags, ...rest } = await job("eval");
   if (turn !== evaluations) return;
   value.classList.remove("outdated");
-  const asked = evaluator.ask("job", { ...rest, flags: { ...flags, expression } });
+  const trace = byId("trace", HTMLInputElement).checked;
+  const asked = evaluator.ask("job", { ...rest, flags: { ...flags, expression, trace } });
   const text = await asked.then((outcome) => outcome.text, messageOf);
   if (turn === evaluations) value.textContent = text || "There is no value.";
 }

@@ -26,6 +26,9 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
     await visitor.frameWith("366 states");
     await visitor.fill("#expression", "forall i:Pos. i < L\n");
     await visitor.sees("#value", "true");
+    await page.click("#trace");
+    await visitor.fill("#expression", "lineUp()\n");
+    await visitor.sees("#value", "s[7]");
     await visitor.fill("[name=L]", "many\n");
     await visitor.sees("#result", "many is not an integer");
   },

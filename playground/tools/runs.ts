@@ -24,7 +24,7 @@ export function jobOf(commandLine: string[]): Pick<Job, "command" | "flags"> {
   for (let word; (word = words.shift()) !== undefined;) {
     const value = () => words.shift() ?? "";
     if (word.startsWith("-D")) (flags.constants ??= []).push(word.slice(2) || value());
-    else if (["--nondet", "--deadlock", "--all", "--table"].includes(word))
+    else if (["--nondet", "--deadlock", "--all", "--table", "--trace"].includes(word))
       Object.assign(flags, { [word.slice(2)]: true });
     else if (word === "--find") flags.find = value();
     else if (word === "--depth") flags.depth = Number(value());

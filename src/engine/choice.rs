@@ -35,8 +35,6 @@ impl Preference {
     ) -> Result<T, Option<String>> {
         match self.engine {
             Engine::Tree => Err(None),
-            // To refuse before translating also keeps the translator out of such a build.
-            Engine::Jit if cfg!(not(feature = "native")) => Err(Some(native::ABSENT.to_owned())),
             Engine::Jit => compile(Job::new(model, reached, control).with_tier(self.tier))
                 .map_err(|why| control.cutoff().is_none().then_some(why.0)),
         }

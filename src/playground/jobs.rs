@@ -14,7 +14,7 @@ use crate::report::{html, json};
 use crate::source::{self, Code, Diagnostic, Source, has_errors};
 use crate::specification::Define;
 use crate::validate::validate;
-use crate::verdict::{Engine, Report, Status};
+use crate::verdict::{Engine, Extent, Report, Status};
 
 #[derive(Deserialize)]
 pub struct Job {
@@ -51,6 +51,7 @@ struct Flags {
     deadlock: bool,
     symbolic: bool,
     table: bool,
+    trace: bool,
     max_states: Option<u64>,
     depth: u16,
     json: bool,
@@ -98,8 +99,9 @@ impl Job {
                 refusal("the symbolic search does not apply to a rulesheet")
             }
             (Command::Check, _) => {
-                let graph_limit = Some(html::MAX_STATES).filter(|_| !self.flags.json);
-                check::check(&mut source, language, &Request { graph_limit, ..request.clone() }, control)
+                let for_page =
+                    Request { graph_limit: Some(html::MAX_STATES), recorded: Some(Extent::PAGE), ..request.clone() };
+                check::check(&mut source, language, if self.flags.json { request } else { &for_page }, control)
             }
             (Command::Validate, Language::Riscal) => validate(&source, request, self.flags.table, control),
             (Command::Prove, Language::Riscal) => prove::prove(&source, request, &prove::Options::default(), control),
@@ -160,6 +162,7 @@ impl Flags {
             search: if self.symbolic { Search::Symbolic } else { Search::Explicit },
             // There is no native code, but a game is still faster as a circuit.
             engine: if language == Language::Riscal { Engine::Tree } else { Engine::Jit },
+            recorded: self.trace.then_some(Extent::SHORT),
             max_states: self.max_states,
             memory: memory::default_limit(),
             threads: Some(1),

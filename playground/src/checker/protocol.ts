@@ -12,6 +12,7 @@ export interface Flags {
   deadlock?: boolean;
   symbolic?: boolean;
   table?: boolean;
+  trace?: boolean;
   maxStates?: number;
   depth?: number;
   json?: boolean;

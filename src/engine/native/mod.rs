@@ -41,7 +41,7 @@ use crate::eval::Reached;
 use crate::model::Model;
 pub use crate::verdict::Tier;
 
-pub const ABSENT: &str = "this build has no native code";
+const ABSENT: &str = "this build has no native code";
 
 /// Why there is no native code, in words for the user.
 #[derive(Clone, Debug)]

@@ -40,6 +40,10 @@ pub struct Tiers<'m> {
 
 impl<'m> Tiers<'m> {
     pub fn new(job: Job<'m>, translate: impl Fn(&mut Unit<'m>) + Send + Sync + 'm) -> Result<Self, Unsupported> {
+        // To refuse this early also keeps the translator out of such a build.
+        if cfg!(not(feature = "native")) {
+            return Err(Unsupported::because(super::ABSENT));
+        }
         let began = Instant::now();
         let first = build(&job, &translate, job.only.unwrap_or(Tuning::QUICK))?;
         let optimised = if job.only.is_some() { OnceLock::from(None) } else { OnceLock::new() };
