@@ -61,9 +61,11 @@ pub enum Progress {
         depth: u64,
         memory_bytes: u64,
     },
-    /// Of a symbolic search, which has found at least so many states. That count saturates.
+    /// Of a symbolic search, which has found at least so many states. The counts saturate.
     Diagrams {
         states: u128,
+        /// A breadth-first search meets no failure before it has listed so many.
+        cleared: u128,
         nodes: u64,
         memory_bytes: u64,
     },

@@ -137,7 +137,7 @@ impl Request {
 
     /// Under `auto`, what only the explicit search serves or uses chooses it.
     pub fn chosen_search(&self) -> Search {
-        let is_about_it = self.graph_limit.is_some() || self.engine != Engine::Jit || self.tier.is_some();
+        let is_about_it = self.engine != Engine::Jit || self.tier.is_some();
         match self.search {
             Search::Auto if is_about_it || self.explicit_flag().is_some() => Search::Explicit,
             search => search,

@@ -18,6 +18,7 @@ pub(super) struct Meter {
     next_estimate: u64,
     /// At least so many states have been found.
     states: f64,
+    cleared: f64,
     next_collection: usize,
     is_collection_due: bool,
     /// Nodes are in use that no frame or root holds.
@@ -40,6 +41,7 @@ impl Meter {
             next_poll: 0,
             next_estimate: 0,
             states: 0.0,
+            cleared: 0.0,
             next_collection: FIRST_COLLECTION.min(limit / 2),
             is_collection_due: false,
             is_pinned: false,
@@ -101,8 +103,8 @@ impl<F: Functions> Diagrams<F> {
         meter.next_poll = meter.work + WORK_BETWEEN_POLLS.min(meter.limit as u64 >> 10);
         meter.peak_bytes = meter.peak_bytes.max(bytes);
         meter.is_collection_due = bytes > meter.next_collection;
-        let (states, nodes) = (meter.states as u128, self.forest.nodes() as u64);
-        meter.control.report(Progress::Diagrams { states, nodes, memory_bytes: bytes as u64 });
+        let (states, cleared, nodes) = (meter.states as u128, meter.cleared as u128, self.forest.nodes() as u64);
+        meter.control.report(Progress::Diagrams { states, cleared, nodes, memory_bytes: bytes as u64 });
         let is_full = bytes > meter.limit || self.forest.is_full();
         meter.control.cutoff().or(is_full.then_some(Cutoff::Memory)).map_or(Ok(()), |cutoff| Err(cutoff.into()))
     }
@@ -113,7 +115,8 @@ impl<F: Functions> Diagrams<F> {
         let mut size = |node| self.estimate(node, &mut known);
         let built = self.frames.iter().map(|frame| frame.edges.iter().map(|(edge, _)| size(edge.child)).sum::<f64>());
         let most = built.fold(self.meter.states, f64::max);
-        self.meter.states = self.roots.iter().map(|&root| size(root)).fold(most, f64::max);
+        let most = self.roots.iter().map(|&root| size(root)).fold(most, f64::max);
+        (self.meter.states, self.meter.cleared) = (most, size(self.cleared));
         self.meter.next_estimate = self.meter.work + self.meter.work / 4;
     }
 
@@ -127,7 +130,7 @@ impl<F: Functions> Diagrams<F> {
     fn collect(&mut self) -> Fallible<()> {
         let in_frames =
             self.frames.iter().flat_map(|it| it.edges.iter().map(|(edge, _)| edge.child).chain([it.source]));
-        let lives = self.forest.collect(in_frames.chain(self.roots.iter().copied()));
+        let lives = self.forest.collect(in_frames.chain(self.roots.iter().copied()).chain([self.cleared]));
         let Caches { unions, differences, images, saturated_images, values, pass } = &mut self.caches;
         (*unions, *differences) = Default::default();
         for table in [images, saturated_images, values, pass] {

@@ -93,6 +93,8 @@ pub struct Diagrams<F> {
     pub functions: F,
     /// The sets that the caller still needs.
     pub roots: Vec<Node>,
+    /// The states that progress reports as cleared. They are kept as a root is.
+    pub cleared: Node,
     forest: Forest,
     frames: Vec<Frame>,
     events: ByLevel,
@@ -119,6 +121,7 @@ impl<F: Functions> Diagrams<F> {
         let mut diagrams = Self {
             functions,
             roots: Vec::new(),
+            cleared: Node::EMPTY,
             forest: Forest::default(),
             frames: vec![Frame::default(); levels],
             events: ByLevel::default(),

@@ -36,7 +36,7 @@ pub fn progress(progress: &Progress, seconds: f64) -> Option<(String, Option<f64
             let (states, transitions) = (count(states), count(transitions));
             (format!("{states} states ({rate}/s), depth {depth}, {memory}, {transitions} transitions"), None)
         }
-        Progress::Diagrams { states, nodes, memory_bytes } => {
+        Progress::Diagrams { states, nodes, memory_bytes, .. } => {
             (format!("{} states so far, in {} nodes, {}", count(states), count(nodes), bytes(memory_bytes)), None)
         }
         Progress::Inputs { done, total } => {

@@ -29,12 +29,7 @@ fn both_searches(text: &str, flags: &str) -> Vec<String> {
     let [explicit, symbolic] = ["explicit --engine tree", "symbolic --timeout 5"].map(|search| {
         let mut report = check(text, &format!("{flags} --json --search {search}")).json();
         for check in report["runs"][0]["checks"].as_array_mut().unwrap() {
-            let fails = check["status"] == "fails";
-            let is_loose = |key: &str| {
-                ["engine", "seconds", "stats"].contains(&key)
-                    || fails && ["states", "transitions", "depth", "deadlocks", "cut", "actions"].contains(&key)
-            };
-            check.as_object_mut().unwrap().retain(|key, _| !is_loose(key));
+            check.as_object_mut().unwrap().retain(|key, _| !["engine", "seconds", "stats"].contains(&key.as_str()));
         }
         report
     });
@@ -165,6 +160,7 @@ fn with_no_flag_the_search_that_can_finish_reports() {
     assert_eq!((&system(&large)["deadlocks"], &system(&large)["stats"]["search"]), (&json!(2), &json!("symbolic")));
     let deep = "shared system S { var n:ℕ[10^6]; action up() with n < 10^6; { n ≔ n+1; } }";
     assert_eq!(search(deep, "--json"), "explicit");
+    assert_eq!(search(BITS, "-D N=60 --json --html page.html"), "symbolic");
     assert_eq!(search(BITS, "-D N=60 --json --max-states 1000"), "explicit");
     assert_eq!(search(BITS, "-D N=60 --json --engine tree --timeout 0.5"), "explicit");
 }

@@ -1,11 +1,12 @@
 //! `--search auto`: a symbolic search joins the explicit one, and the first to finish reports.
 //!
-//! Invariant: the symbolic search gets a ninth of the time that the explicit one needs for all states known so far, and
-//! only memory that this leaves free, until they are too many to list. If it comes to no verdict, it leaves no mark.
+//! Invariant: the symbolic search gets a twelfth of the time that the explicit one needs for all states known so far, and
+//! only memory that this leaves free, until they are too many to list. If it comes to no verdict, the report is that of the
+//! explicit search alone.
 //!
 //! Neither search knows of the other. Each is heard, and made to wait, where it reports its progress.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::base::control::{Control, Cutoff, Progress};
@@ -13,19 +14,25 @@ use crate::check::context::Context;
 use crate::check::crash;
 use crate::host::clock::Instant;
 use crate::host::thread::{self, Role};
-use crate::source::Diagnostic;
+use crate::source::{Code, Diagnostic};
 use crate::symbolic::SHORTEST_UP_TO;
 use crate::verdict::{Check, Counts, Verdict};
 
 /// A shorter check is the explicit search's alone.
 const HEAD_START: Duration = Duration::from_millis(200);
 /// The symbolic search's least and greatest part of the time of all threads.
-const SHARE: f64 = 1.0 / 9.0;
-const VAST_SHARE: f64 = 0.85;
+const SHARE: f64 = 1.0 / 12.0;
+const GREATEST_SHARE: f64 = 0.85;
+/// The most for states that it has found but not cleared: the explicit search may meet a failure long before them.
+const UNCLEARED_SHARE: f64 = 0.5;
+/// On one thread, each change of turns empties the processor's caches.
+const SHORTEST_TURN: Duration = Duration::from_millis(5);
 /// Unless the states are too many to list, it waits while it has more memory than this and than the explicit search.
 const FREE_BYTES: u64 = 384 << 20;
 /// An explicit search that has not reported for so long is compiling or listing, and hands out no turns.
 const SILENCE: Duration = Duration::from_millis(300);
+/// Only the explicit search draws the graph and the states by depth. It is waited for if they are no more than this.
+const DRAWN_UP_TO: u128 = 100_000_000;
 const NAP: Duration = Duration::from_millis(20);
 
 pub type Checked = (Check, Vec<Diagnostic>);
@@ -36,11 +43,12 @@ pub fn race(
     explicit: impl FnOnce(Context) -> Checked,
     symbolic: impl Fn(Context, Option<u64>) -> Checked + Sync,
 ) -> Checked {
+    let bug = OnceLock::new();
     let verdict_of = |control: &Control, memory| {
-        let checked = crash::contain(|| symbolic(Context { control, ..context }, memory)).ok();
-        checked.filter(
-            |(check, _)| !matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_))),
-        )
+        let checked = crash::contain(|| symbolic(Context { control, ..context }, memory));
+        let checked = checked.map_err(|error| bug.set(error.message)).ok()?;
+        checked.0.bug().inspect(|&cause| _ = bug.set(cause.to_owned()));
+        can_stand(context, &checked.0).then_some(checked)
     };
     let (ours, theirs) = (context.control.part(), context.control.part());
     let track = Arc::new(Track::new(context, theirs.clone()));
@@ -69,7 +77,21 @@ pub fn race(
         (Verdict::Incomplete(Cutoff::Limit(_)), Counts::Search(counts)) => counts.states.is_zero(),
         _ => false,
     };
-    decided.or_else(|| lacks_room.then(|| verdict_of(context.control, context.request.memory))?).unwrap_or(listed)
+    let alone = || lacks_room.then(|| verdict_of(context.control, context.request.memory))?;
+    let (mut check, diagnostics) = decided.or_else(alone).unwrap_or(listed);
+    check.stats.notes.extend(bug.get().map(|cause| {
+        Diagnostic::note(Code::Internal, format!("the symbolic search met a bug, and was left out: {cause}"))
+            .label(check.span, "the result is that of the explicit search")
+            .help("please report it, with the file and the command")
+    }));
+    (check, diagnostics)
+}
+
+/// Whether the symbolic search has a verdict, and the explicit one is not worth waiting for.
+fn can_stand(context: Context, check: &Check) -> bool {
+    let are_few = matches!(&check.counts, Counts::Search(counts) if counts.states.saturated() <= DRAWN_UP_TO);
+    !matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_)))
+        && !(are_few && context.request.graph_limit.is_some())
 }
 
 struct Track {
@@ -87,6 +109,8 @@ struct State {
     has_rival: bool,
     explicit_states: u64,
     symbolic_states: u128,
+    /// The explicit search can neither hold nor fail before it has listed so many.
+    cleared_states: u128,
     explicit_bytes: u64,
     symbolic_bytes: u64,
     /// There are too many states to list. The explicit search can still find a failure near the start.
@@ -115,6 +139,7 @@ impl Track {
             has_rival: false,
             explicit_states: 0,
             symbolic_states: 0,
+            cleared_states: 0,
             explicit_bytes: 0,
             symbolic_bytes: 0,
             is_vast: false,
@@ -146,11 +171,14 @@ impl Track {
             return Duration::ZERO;
         }
         let elapsed = self.start.elapsed().saturating_sub(HEAD_START).as_secs_f64();
-        // The explicit search cannot hold before it has listed what the symbolic one has found.
-        let lead =
-            if state.explicit_states == 0 { 0.0 } else { state.symbolic_states as f64 / state.explicit_states as f64 };
-        let needed = elapsed.max((elapsed - state.used.as_secs_f64()) * lead);
-        let earned = if state.is_vast { VAST_SHARE * elapsed } else { (SHARE * needed).min(VAST_SHARE * elapsed) };
+        let share_of_listing = |states: u128| match state.explicit_states {
+            _ if states > SHORTEST_UP_TO.into() => f64::INFINITY,
+            0 => 0.0,
+            listed => SHARE * (elapsed - state.used.as_secs_f64()) * states as f64 / listed as f64,
+        };
+        let earned = (SHARE * elapsed)
+            .max(share_of_listing(state.cleared_states).min(GREATEST_SHARE * elapsed))
+            .max(share_of_listing(state.symbolic_states).min(UNCLEARED_SHARE * elapsed));
         Duration::from_secs_f64(earned * self.threads as f64).saturating_sub(state.used)
     }
 
@@ -170,8 +198,9 @@ impl Track {
         }
         (state.explicit_states, state.explicit_bytes) = (states, memory_bytes);
         self.evict_if_crowded(&state);
-        let share = if state.is_vast { VAST_SHARE } else { SHARE };
-        let turn = if self.threads == 1 { self.credit(&state).div_f64(1.0 - share) } else { Duration::ZERO };
+        let credit = Some(self.credit(&state)).filter(|&credit| self.threads == 1 && credit >= SHORTEST_TURN);
+        // The credit grows while it is spent. The symbolic search ends its turn when none is left.
+        let turn = credit.unwrap_or_default().div_f64(1.0 - GREATEST_SHARE);
         state.turn_ends = Instant::now() + turn;
         self.changed.notify_all();
         while state.has_rival && (Instant::now() < state.turn_ends || self.is_explicit_held(&state)) {
@@ -186,11 +215,11 @@ impl Track {
     }
 
     fn hear_symbolic(&self, progress: Progress) {
-        let Progress::Diagrams { states, memory_bytes, .. } = progress else { return };
+        let Progress::Diagrams { states, cleared, memory_bytes, .. } = progress else { return };
         let mut state = self.lock();
         let ran = state.resumed.elapsed();
         state.used += ran;
-        (state.symbolic_states, state.symbolic_bytes) = (states, memory_bytes);
+        (state.symbolic_states, state.cleared_states, state.symbolic_bytes) = (states, cleared, memory_bytes);
         state.is_vast |= states > SHORTEST_UP_TO.into();
         if state.is_vast {
             self.outer.report(progress);

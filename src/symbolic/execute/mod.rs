@@ -44,6 +44,8 @@ pub struct Executor<'m> {
     constants: FxHashMap<ConstantId, Symbol>,
     control: Control,
     memory: Option<u64>,
+    /// What its caller holds of that memory.
+    pub other_bytes: u64,
     work: usize,
 }
 
@@ -102,6 +104,7 @@ impl<'m> Executor<'m> {
             constants: FxHashMap::default(),
             control: control.clone(),
             memory,
+            other_bytes: 0,
             work: 0,
         }
     }
@@ -122,8 +125,8 @@ impl<'m> Executor<'m> {
             return Ok(());
         }
         self.work = 0;
-        let memory_bytes = self.terms.bytes() as u64;
-        self.control.report(Progress::Diagrams { states: 0, nodes: 0, memory_bytes });
+        let memory_bytes = self.terms.bytes() as u64 + self.other_bytes;
+        self.control.report(Progress::Diagrams { states: 0, cleared: 0, nodes: 0, memory_bytes });
         let is_full = self.memory.is_some_and(|most| memory_bytes > most.max(1 << 20));
         self.control.cutoff().or(is_full.then_some(Cutoff::Memory)).map_or(Ok(()), |cutoff| Err(cutoff.into()))
     }

@@ -26,6 +26,9 @@ pub const SHORTEST_UP_TO: u64 = 10_000_000_000;
 /// For the breadth-first search before saturation, and at least for that towards a state among too many.
 const FIRST_BUDGET: u64 = 1 << 19;
 const TRACE_BUDGET: u64 = 1 << 22;
+/// In a race, the most for the first, and the states at which it ends: listing those takes minutes.
+const LEAD_BUDGET: u64 = 1 << 22;
+const AMPLE_LEAD: u64 = 1 << 29;
 
 #[derive(PartialEq, Eq)]
 pub struct Path {
@@ -113,7 +116,8 @@ impl<'m> Search<'m> {
         let wanted = terms.conjuncts(translation.goal).collect();
         let stuck = translation.events.iter().flat_map(|event| terms.conjuncts(not(event.enabled))).collect();
         let relations: Vec<Term> = translation.events.iter().map(|event| event.relation).collect();
-        let diagrams = Diagrams::new(terms, cells.levels.len(), &relations, question.memory, question.control);
+        let memory = question.memory.map(|bytes| bytes.saturating_sub(translation.bytes()));
+        let diagrams = Diagrams::new(terms, cells.levels.len(), &relations, memory, question.control);
         let may_find = question.goal.is_some();
         Ok(Self { question, cells, translation, diagrams, sound, stuck, wanted, may_fail: true, may_find, found: None })
     }
@@ -125,12 +129,15 @@ impl<'m> Search<'m> {
         answer.counts.depth = None;
         let mut levels = match self.inspect_last_level()? {
             Break(levels) => Some(levels),
-            Continue(()) => self.descend(Some(FIRST_BUDGET), true)?,
+            Continue(()) => self.descend_first()?,
         };
         if !matches!(levels, Some(Levels::Fails(_))) {
             let reachable = self.diagrams.reachable(self.within(0))?;
             self.diagrams.roots[0] = reachable;
             self.may_fail = self.failing(reachable)? != Node::EMPTY;
+            if !self.may_fail {
+                self.diagrams.cleared = reachable;
+            }
             self.may_find = self.may_find && self.diagrams.satisfying(reachable, &self.wanted)? != Node::EMPTY;
             let are_few = self.size(reachable)? <= SHORTEST_UP_TO.into();
             let budget = (!are_few).then(|| self.diagrams.work().max(TRACE_BUDGET));
@@ -186,6 +193,19 @@ impl<'m> Search<'m> {
         self.diagrams.roots.len() - 2
     }
 
+    /// In a race it goes on while it outruns an explicit search, which then cannot win before it has caught up.
+    fn descend_first(&mut self) -> Fallible<Option<Levels>> {
+        let mut levels = self.descend(Some(FIRST_BUDGET), true)?;
+        while self.question.is_raced && levels.is_none() && self.diagrams.work() < LEAD_BUDGET {
+            let (states, work) = (self.size(self.within(self.depth()))?, self.diagrams.work());
+            if states < work.into() || states > AMPLE_LEAD.into() {
+                break;
+            }
+            levels = self.descend(Some(work / 4), true)?;
+        }
+        Ok(levels)
+    }
+
     /// Goes deeper until the budget is spent, or without `to_the_end` until there is nothing more to look for.
     fn descend(&mut self, budget: Option<u64>, to_the_end: bool) -> Fallible<Option<Levels>> {
         let end = budget.map_or(u64::MAX, |budget| self.diagrams.work() + budget);
@@ -212,6 +232,9 @@ impl<'m> Search<'m> {
     fn inspect_last_level(&mut self) -> Fallible<ControlFlow<Levels>> {
         let states = self.within(self.depth());
         let failing = if self.may_fail { self.failing(states)? } else { Node::EMPTY };
+        if self.may_fail && failing == Node::EMPTY {
+            self.diagrams.cleared = states;
+        }
         let failing = self.first(failing)?;
         if self.may_find {
             let wanted = self.diagrams.satisfying(states, &self.wanted)?;

@@ -50,6 +50,14 @@ pub struct Translation {
     pub groups: Vec<Vec<usize>>,
 }
 
+impl Translation {
+    /// About how much memory it takes beside its terms: each event has a weight and a group.
+    pub fn bytes(&self) -> u64 {
+        const BYTES_FOR_AN_EVENT: u64 = 256;
+        self.events.len() as u64 * BYTES_FOR_AN_EVENT
+    }
+}
+
 /// What a branch does.
 #[derive(Default)]
 struct Outcome {
@@ -152,6 +160,7 @@ impl<'m> Translator<'_, 'm> {
             if self.result.events.len() > MAX_EVENTS {
                 return Err(too_many());
             }
+            self.executor.other_bytes = self.result.bytes();
         }
         Ok(())
     }
