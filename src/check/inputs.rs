@@ -76,7 +76,10 @@ pub fn run<'w>(
     for (_, chunk) in chunks.into_iter().take_while(|(start, _)| end.is_none_or(|end| *start <= end)) {
         total.checked += chunk.checked;
         total.output.extend(chunk.output);
-        total.halt = chunk.halt.or(total.halt);
+        // Of the inputs that a cutoff has stopped, the first is the likeliest never to end.
+        if total.halt.is_none() || chunk.halt.as_ref().is_some_and(|&(input, _)| Some(input) == end) {
+            total.halt = chunk.halt;
+        }
     }
     total
 }
@@ -132,7 +135,7 @@ fn run_chunk(worker: &mut dyn Worker, mut inputs: Range<u64>, control: &Control)
         let ran = worker.check_range(inputs.clone());
         tally.checked += ran.checked;
         let Some(input) = ran.look_at else {
-            tally.halt = ran.cut_short.then(|| (inputs.start, cut(control.cutoff())));
+            tally.halt = ran.cut_at.map(|input| (input, cut(control.cutoff())));
             break;
         };
         let (result, output) = worker.explain(input);

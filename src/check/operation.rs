@@ -3,12 +3,12 @@
 use super::cluster;
 use super::context::{Context, disagreement};
 use super::inputs::{self, Halt};
-use super::notes::vacuity;
+use super::notes::{cut_at, vacuity};
 use super::selection::Target;
 use crate::base::control::Cutoff;
 use crate::engine::tree::{Inputs, Sample, TreeWorker};
 use crate::engine::with_workers;
-use crate::eval::{Choices, Evaluator};
+use crate::eval::{Choices, Evaluator, Stop};
 use crate::model::literal::{call, literal};
 use crate::model::{Operation, OperationId, Value};
 use crate::source::{Code, Diagnostic};
@@ -39,6 +39,10 @@ pub fn check(context: Context, id: OperationId, diagnostics: &mut Vec<Diagnostic
     let (tally, usage) = with_workers(request.preference(), environment, inputs, |worker| {
         cluster::share_inputs(context, count, control, &|part| inputs::run(part, count, threads, control, worker))
     });
+    let cut_at = match tally.halt {
+        Some((input, Halt::Stopped(Stop::Cut(_)))) => cut_at(context, inputs, input, diagnostics),
+        _ => None,
+    };
     let verdict = match (tally.halt, shortfall) {
         (Some((input, Halt::Stopped(stop))), _) => context.verdict(stop, |failure| {
             let Ok(arguments) = TreeWorker::new(context.environment(), inputs).arguments(input) else { return };
@@ -56,7 +60,7 @@ pub fn check(context: Context, id: OperationId, diagnostics: &mut Vec<Diagnostic
     };
     let is_sample = request.sample.is_some();
     let counts = Counts::Operation { inputs: size.unwrap_or(u128::MAX), checked: tally.checked, is_sample };
-    usage.of(Check { counts, output: tally.output, ..with(verdict) })
+    usage.of(Check { counts, cut_at, output: tally.output, ..with(verdict) })
 }
 
 fn too_many_inputs(evaluator: &mut Evaluator, operation: &Operation, size: u128) -> Diagnostic {
@@ -79,7 +83,7 @@ fn too_many_inputs(evaluator: &mut Evaluator, operation: &Operation, size: u128)
 }
 
 /// The arguments of an `eval` command that makes the same call.
-fn reproduction(context: Context, operation: &Operation, arguments: &[Value]) -> Vec<String> {
+pub fn reproduction(context: Context, operation: &Operation, arguments: &[Value]) -> Vec<String> {
     let typed = operation.parameters().iter().zip(arguments);
     let arguments: Vec<String> = typed.map(|(parameter, value)| literal(context.model, &parameter.ty, value)).collect();
     let call = call(context.source, operation, &arguments.join(", "));

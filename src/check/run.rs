@@ -2,7 +2,7 @@
 
 use super::attempt::attempt;
 use super::context::Context;
-use super::notes::{Coverage, dead_ends};
+use super::notes::{Coverage, dead_ends, first_choices, never_checked};
 use super::request::Request;
 use super::reuse::Reuse;
 use super::selection::{self, Listed, Target};
@@ -60,6 +60,8 @@ pub fn check_loaded(
             check.is_helper = used.contains(&check.span);
             show::add_columns(context, &columns, check);
         }
+        checked.diagnostics.extend(never_checked(context, specification, &checked.checks));
+        checked.diagnostics.extend(first_choices(context, &checked.checks));
         Ok(checked)
     })
 }

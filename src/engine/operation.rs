@@ -91,7 +91,7 @@ impl Worker for AnyWorker<'_, '_> {
     fn check_range(&mut self, inputs: Range<u64>) -> RangeResult {
         if let Some(first) = &mut self.first {
             let result = first.check_range(inputs.clone());
-            if !result.cut_short || self.code.environment.control.cutoff().is_some() {
+            if result.cut_at.is_none() || self.code.environment.control.cutoff().is_some() {
                 return result;
             }
             self.first = None;

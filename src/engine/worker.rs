@@ -19,5 +19,6 @@ pub struct RangeResult {
     pub checked: u64,
     /// The first input that fails or prints.
     pub look_at: Option<u64>,
-    pub cut_short: bool,
+    /// The input under way at a cutoff.
+    pub cut_at: Option<u64>,
 }

@@ -29,12 +29,19 @@ impl Evaluator<'_> {
             self.trail.orders = self.trail.orders.after(progress.waiting.len());
         }
         let mut result = self.run_rounds(looping, &mut progress, at);
-        if let Err(Stop::Fault(fault)) = &mut result
-            && self.explains
-        {
-            fault.round.get_or_insert_with(|| self.round(looping, &progress, span, at));
+        match &mut result {
+            _ if !self.explains => {}
+            Err(Stop::Fault(fault)) => _ = fault.round.get_or_insert_with(|| self.round(looping, &progress, span, at)),
+            Err(Stop::Cut(_)) if self.longest_loop.as_ref().is_none_or(|it| it.number < progress.round) => {
+                self.longest_loop = Some(self.round(looping, &progress, span, at));
+            }
+            _ => {}
         }
         result
+    }
+
+    pub fn take_longest_loop(&mut self) -> Option<Round> {
+        self.longest_loop.take()
     }
 
     fn run_rounds(&mut self, looping: &Loop, progress: &mut Progress, at: Scope) -> Outcome<()> {

@@ -40,7 +40,7 @@ pub use system::{ActionStop, Cut, Transition};
 use crate::base::control::{Control, Cutoff};
 use crate::base::stack;
 use crate::model::{Expr, FamilyId, Formula, Frame, Local, MAX_CHOICES, Model, Node, Value};
-use crate::verdict::{Because, Named};
+use crate::verdict::{Because, Named, Round};
 
 const WORK_BETWEEN_POLLS: u64 = 1024;
 
@@ -79,6 +79,8 @@ pub struct Evaluator<'m> {
     log: Option<Box<record::Log>>,
     /// There may be a log or a closed expression, so that one test of each expression rules out both.
     is_watched: bool,
+    /// Of the loops under way at a cutoff, the one with the most rounds, if it explains.
+    longest_loop: Option<Round>,
     /// The steps since the last look for a cutoff: one for each operator, round, call and element.
     work: u64,
     stack_segments: u32,
@@ -110,6 +112,7 @@ impl<'m> Evaluator<'m> {
             explains: true,
             log: None,
             is_watched: false,
+            longest_loop: None,
             work: 0,
             stack_segments: 0,
         }

@@ -105,6 +105,31 @@ impl Renamer<'_> {
     }
 }
 
+/// All expressions just below a node, evaluated or not.
+pub fn parts(expr: &mut Expr) -> Vec<&mut Expr> {
+    use ExprKind::*;
+    fn of_binding(binding: &mut Binding) -> impl Iterator<Item = &mut Expr> {
+        let sets = binding.variables.iter_mut().filter_map(|(_, domain)| match domain {
+            Domain::Type(_) => None,
+            Domain::Set(set) => Some(set),
+        });
+        sets.chain(&mut binding.filter)
+    }
+    if !matches!(expr.kind, Logic(..) | Let(..) | Assert(..) | If(..) | Match(..) | Fold(..) | Choose { .. }) {
+        return operands(expr);
+    }
+    match &mut expr.kind {
+        Logic(_, left, right) | Let(_, left, right) | Assert(left, right) => vec![left, right],
+        If(condition, yes, no) => vec![condition, yes, no],
+        Match(subject, arms) => [&mut **subject].into_iter().chain(arms.iter_mut().map(|arm| &mut arm.body)).collect(),
+        Fold(_, binding, body) => of_binding(binding).chain([&mut **body]).collect(),
+        Choose { binding, body, otherwise } => {
+            of_binding(binding).chain([&mut **body]).chain(otherwise.as_deref_mut()).collect()
+        }
+        _ => unreachable!("the others have operands"),
+    }
+}
+
 /// The operands, in order, of a node that evaluates them all and binds nothing. Other nodes give none.
 pub fn operands(expr: &mut Expr) -> Vec<&mut Expr> {
     use ExprKind::*;

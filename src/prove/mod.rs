@@ -20,6 +20,7 @@ pub use smt::SolverKind;
 
 use crate::base::control::Control;
 use crate::check::attempt::attempt;
+use crate::check::notes::never_checked;
 use crate::check::selection::{self, Listed, Target};
 use crate::check::sweep::{self, Checked};
 use crate::check::{Context, Request};
@@ -44,7 +45,11 @@ pub fn prove_loaded(
     options: &Options,
     control: &Control,
 ) -> Report {
-    sweep::sweep(source, specification, request, control, |_, context| prove_selected(context, options))
+    sweep::sweep(source, specification, request, control, |_, context| {
+        let mut checked = prove_selected(context, options)?;
+        checked.diagnostics.extend(never_checked(context, specification, &checked.checks));
+        Ok(checked)
+    })
 }
 
 fn prove_selected(context: Context, options: &Options) -> Result<Checked, Vec<Diagnostic>> {

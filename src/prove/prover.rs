@@ -120,7 +120,8 @@ impl Condition {
     pub(super) fn of(obligation: &Obligation) -> Self {
         let Obligation { kind, name, span, at } = obligation.clone();
         let kind = kind.map_or("call", FailureKind::name);
-        Self { kind, name, span, at, verdict: Verdict::Holds, methods: Vec::new(), formulas: Vec::new() }
+        let (is_consequence, methods, formulas) = Default::default();
+        Self { kind, name, span, at, verdict: Verdict::Holds, is_consequence, methods, formulas }
     }
 }
 
@@ -147,10 +148,7 @@ impl Prover<'_> {
                 self.decide(goal, &context.control.with_timeout(Some(DETAIL_TIME)))
             }
             // It is no easier than the condition that was left open, and under a time limit the verdict would vary.
-            Purpose::Implied => {
-                let why = Cutoff::Inconclusive("it rests on a condition that is not decided".into());
-                self.leave_open(goal.obligations(), &why);
-            }
+            Purpose::Implied => self.leave_to_others(goal, "it rests on a condition that is not decided"),
             Purpose::Termination => {
                 let limited = rounds::limited(self.decider.model);
                 let model = std::mem::replace(self.decider.model, limited);
@@ -214,10 +212,7 @@ impl Prover<'_> {
             None => match plan.broken_site(goal, &found.fault) {
                 Some(site) => site,
                 None if self.first_failure.is_some() || goal.purpose == Purpose::Implied => {
-                    return self.leave_open(
-                        goal.obligations(),
-                        &Cutoff::Inconclusive("it rests on a condition that does not hold".into()),
-                    );
+                    return self.leave_to_others(goal, "it rests on a condition that does not hold");
                 }
                 None => self.add_condition(found.fault.kind, found.fault.span),
             },
@@ -227,10 +222,7 @@ impl Prover<'_> {
         match false_claim {
             Some(_) if goal.sites.is_empty() => {}
             Some(_) => self.decide(&goal.without_claim(), control),
-            None => self.leave_open(
-                goal.obligations(),
-                &Cutoff::Inconclusive("another condition of its formula fails first".into()),
-            ),
+            None => self.leave_to_others(goal, "another condition of its formula fails first"),
         }
     }
 
@@ -247,8 +239,15 @@ impl Prover<'_> {
     fn fail(&mut self, condition: usize, verdict: Verdict) {
         self.first_failure.get_or_insert_with(|| verdict.clone());
         if self.conditions[condition].status() != Status::Fails {
-            self.conditions[condition].verdict = verdict;
+            (self.conditions[condition].verdict, self.conditions[condition].is_consequence) = (verdict, false);
         }
+    }
+
+    fn leave_to_others(&mut self, goal: &Goal, why: &str) {
+        for condition in goal.obligations() {
+            self.conditions[condition].is_consequence |= self.conditions[condition].status() == Status::Holds;
+        }
+        self.leave_open(goal.obligations(), &Cutoff::Inconclusive(why.into()));
     }
 
     fn leave_open(&mut self, conditions: impl Iterator<Item = usize>, why: &Cutoff) {

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::plan::{Goal, Plan, Purpose};
+use super::plan::{Goal, Plan, Purpose, Sequent};
 use crate::base::stack::deeper;
-use crate::model::build::element_type;
+use crate::model::build::{element_type, is_true};
 use crate::model::literal::{call, empty_set, literal};
 use crate::model::{
     Arm, BinaryOp, Binding, Domain, Expr, ExprKind, FoldOp, Frame, Local, LogicOp, Model, Selector, Type, TypeKind,
@@ -15,8 +15,9 @@ use crate::source::Source;
 pub fn theorem(source: &Source, model: &Model, plan: &Plan, goal: &Goal, name: &str) -> String {
     let taken = model.constants.iter().map(|constant| constant.name.clone()).collect();
     let mut writer = Writer { source, model, frame: &plan.frame, names: FxHashMap::default(), taken };
-    let inputs: Vec<String> = (0..plan.arity as u32).map(|input| writer.typed(Local(input))).collect();
-    let lines = writer.lines(&plan.formula(model, goal)).join("\n  ");
+    let Sequent { parameters, formula } = plan.sequent(model, goal);
+    let inputs: Vec<String> = parameters.into_iter().map(|local| writer.typed(local)).collect();
+    let lines = writer.lines(&formula).join("\n  ");
     let remark = if goal.purpose == Purpose::Reachable { "// This one must be false.\n" } else { "" };
     format!("{remark}theorem {name}({}) ⇔\n  {lines};", inputs.join(", "))
 }
@@ -31,24 +32,28 @@ struct Writer<'w> {
 }
 
 impl Writer<'_> {
-    /// A line for each step of the path. Each reaches to the end, but `⇒` groups to the left.
+    /// A line for each premise and definition, and one for the conclusion. Premises in a row are joined by `∧`.
     fn lines(&mut self, mut formula: &Expr) -> Vec<String> {
-        let (mut lines, mut closing) = (Vec::new(), String::new());
+        let mut lines = Vec::new();
         loop {
-            let (line, rest) = match &formula.kind {
-                ExprKind::Let(local, value, body) => (self.definition(*local, value), body),
-                ExprKind::Fold(FoldOp::Forall, binding, body) => (format!("∀{}.", self.binding(binding)), body),
-                ExprKind::Logic(LogicOp::Implies, condition, body) => {
-                    let is_chain = matches!(body.kind, ExprKind::Logic(LogicOp::Implies, ..));
-                    closing += if is_chain { ")" } else { "" };
-                    (format!("{} ⇒{}", self.operand(condition, IMPLICATION), if is_chain { " (" } else { "" }), body)
+            formula = match &formula.kind {
+                ExprKind::Let(local, value, body) if !is_true(body) => {
+                    lines.push(self.definition(*local, value));
+                    body
+                }
+                ExprKind::Logic(LogicOp::Implies, premise, body) => {
+                    let is_last = !matches!(body.kind, ExprKind::Logic(LogicOp::Implies, ..));
+                    lines.push(format!(
+                        "{} {}",
+                        self.operand(premise, CONJUNCTION - 1),
+                        if is_last { "⇒" } else { "∧" }
+                    ));
+                    body
                 }
                 _ => break,
             };
-            lines.push(line);
-            formula = rest;
         }
-        lines.push(self.operand(formula, IMPLICATION) + &closing);
+        lines.push(self.operand(formula, if tightness(formula) == OPEN { OPEN } else { IMPLICATION }));
         lines
     }
 
@@ -64,6 +69,10 @@ impl Writer<'_> {
         exprs.iter().map(|expr| self.operand(expr, EQUIVALENCE)).collect::<Vec<_>>().join(", ")
     }
 
+    fn arguments(&mut self, exprs: &[Expr]) -> String {
+        exprs.iter().map(|expr| self.operand(as_written(expr), OPEN)).collect::<Vec<_>>().join(", ")
+    }
+
     fn expr(&mut self, expr: &Expr) -> String {
         match &expr.kind {
             // Where it stands, nothing may say what `[]` is a sequence of.
@@ -71,12 +80,15 @@ impl Writer<'_> {
             ExprKind::Literal(value) => literal(self.model, &expr.ty, value),
             ExprKind::Constant(id) => self.model.constants[id.index()].name.clone(),
             ExprKind::Local(local) => self.names[local].clone(),
-            ExprKind::Call(id, arguments) => call(self.source, self.model.operation(*id), &self.list(arguments)),
+            ExprKind::Call(id, arguments) => call(self.source, self.model.operation(*id), &self.arguments(arguments)),
             ExprKind::Checked(value) => self.checked(&expr.ty, value),
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, left, right) => {
                 let level = tightness(expr);
-                format!("{}{}{}", self.operand(left, level), symbol(*op), self.operand(right, level))
+                let is_sum =
+                    |expr: &Expr| matches!(expr.kind, ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, ..));
+                let left_level = level - u8::from(is_sum(expr) && is_sum(left));
+                format!("{}{}{}", self.operand(left, left_level), symbol(*op), self.operand(right, level))
             }
             ExprKind::Logic(op, left, right) => {
                 let (level, symbol) = (tightness(expr), ["∧", "∨", "⇒"][*op as usize]);
@@ -95,10 +107,12 @@ impl Writer<'_> {
             ExprKind::Select(whole, selector) => self.operand(whole, PREFIX) + &self.selector(&whole.ty, selector),
             ExprKind::Update(whole, selector, part) => {
                 let (place, whole) = (self.selector(&whole.ty, selector), self.operand(whole, RELATION));
-                format!("{whole} with {place} = {}", self.operand(part, RELATION))
+                format!("{whole} with {place} = {}", self.operand(as_written(part), RELATION))
             }
             ExprKind::Construct(tag, arguments) if arguments.is_empty() => format!("{}!{}", tag.type_name, tag.name),
-            ExprKind::Construct(tag, arguments) => format!("{}!{}({})", tag.type_name, tag.name, self.list(arguments)),
+            ExprKind::Construct(tag, arguments) => {
+                format!("{}!{}({})", tag.type_name, tag.name, self.arguments(arguments))
+            }
             ExprKind::Match(subject, arms) if let Some(name) = self.model.argument_read(subject, arms) => {
                 format!("{}.{name}", self.operand(subject, PREFIX))
             }
@@ -159,6 +173,11 @@ impl Writer<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: &Expr) -> String {
+        if let (UnaryOp::Not, ExprKind::Binary(relation, left, right)) = (op, &operand.kind)
+            && let Some(symbol) = opposite(*relation)
+        {
+            return format!("{}{symbol}{}", self.operand(left, RELATION), self.operand(right, RELATION));
+        }
         let operand = self.operand(operand, PREFIX);
         match op {
             UnaryOp::Not => format!("¬{operand}"),
@@ -236,7 +255,7 @@ impl Writer<'_> {
     }
 
     fn definition(&mut self, local: Local, value: &Expr) -> String {
-        let value = self.operand(value, EQUIVALENCE);
+        let value = self.operand(value, if matches!(value.kind, ExprKind::If(..)) { OPEN } else { EQUIVALENCE });
         format!("let {} = {value} in", self.declare(local))
     }
 
@@ -261,6 +280,19 @@ impl Writer<'_> {
     }
 }
 
+/// An argument or a new element, whose range test comes back when the text is read.
+fn as_written(expr: &Expr) -> &Expr {
+    if let ExprKind::Checked(value) = &expr.kind { value } else { expr }
+}
+
+/// The relation that says the opposite of this one.
+fn opposite(op: BinaryOp) -> Option<&'static str> {
+    use BinaryOp::*;
+    let pairs = [(Equal, NotEqual), (Less, GreaterOrEqual), (Greater, LessOrEqual)];
+    let other = pairs.into_iter().find_map(|(a, b)| [(a, b), (b, a)].into_iter().find(|it| it.0 == op));
+    other.map(|(_, other)| symbol(other)).or((op == Member).then_some(" ∉ "))
+}
+
 fn is_empty_sequence(expr: &Expr) -> bool {
     match (&expr.kind, expr.ty.base().kind()) {
         (ExprKind::SequenceOf(elements), _) => elements.is_empty(),
@@ -273,6 +305,7 @@ fn is_empty_sequence(expr: &Expr) -> bool {
 const OPEN: u8 = 0;
 const EQUIVALENCE: u8 = 1;
 const IMPLICATION: u8 = 2;
+const CONJUNCTION: u8 = 4;
 const RELATION: u8 = 6;
 const PREFIX: u8 = 9;
 
@@ -287,7 +320,7 @@ fn tightness(expr: &Expr) -> u8 {
         ExprKind::Checked(_) | ExprKind::Assert(..) | ExprKind::Print(..) | ExprKind::Check(..) => OPEN,
         ExprKind::Logic(LogicOp::Implies, ..) => IMPLICATION,
         ExprKind::Logic(LogicOp::Or, ..) => IMPLICATION + 1,
-        ExprKind::Logic(LogicOp::And, ..) => IMPLICATION + 2,
+        ExprKind::Logic(LogicOp::And, ..) => CONJUNCTION,
         ExprKind::Unary(UnaryOp::Not, _) => RELATION - 1,
         ExprKind::Binary(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Member | Subset, ..) => {
             RELATION

@@ -261,6 +261,10 @@ fn check(source: &Source, check: &Check) -> CheckFields {
         super::validation::add_fields(validation, &mut results);
     }
     add_verdict(source, &check.verdict, &mut results);
+    if let (Some(at), Verdict::Incomplete(_)) = (&check.cut_at, &check.verdict) {
+        results["cutoff"]["inputs"] = named(&at.inputs);
+        at.in_loop.inspect(|&span| results["cutoff"]["loop"] = placed(source, span, json!({})));
+    }
     results["stats"] = stats(&check.stats);
     if !check.stats.notes.is_empty() {
         results["stats"]["notes"] = diagnostics(source, &check.stats.notes).into();
@@ -290,6 +294,9 @@ fn condition(source: &Source, condition: &Condition) -> Json {
         fields["at"] = placed(source, at, json!({}));
     }
     fields["methods"] = json!(condition.methods);
+    if condition.is_consequence {
+        fields["consequence"] = json!(true);
+    }
     if !condition.formulas.is_empty() {
         fields["formulas"] = json!(condition.formulas);
     }
@@ -374,6 +381,9 @@ fn failure(source: &Source, failure: &Failure) -> Json {
     }
     if let Some(values) = &failure.assumed {
         fields["assumed"] = named(values);
+    }
+    if let Some(status) = failure.input_status {
+        fields["input_status"] = json!(status.name());
     }
     if let Some((action, arguments)) = &failure.action {
         fields["action"] = json!(action);

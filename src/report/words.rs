@@ -1,5 +1,6 @@
 //! Numbers and stock phrases, as people read them.
 
+use super::values::Notation;
 use crate::base::control::{Cutoff, Progress};
 pub use crate::base::numerals::count;
 use crate::verdict::{Check, CheckKind, Count, Counts, Run, Status, Verdict};
@@ -101,12 +102,18 @@ pub fn findings(check: &Check) -> String {
     match (&check.verdict, work(check)) {
         (Verdict::Fails(failure), _) => super::explanation::headline(failure),
         (Verdict::Incomplete(why), work) if work.is_empty() || check.has_error => cutoff(why).to_owned(),
-        (Verdict::Incomplete(why), work) => format!("{}; so far {work}", cutoff(why)),
+        (Verdict::Incomplete(why), work) => format!("{}{}; so far {work}", cutoff(why), at_input(check)),
         (Verdict::Holds, work) if is_constrained(check) => {
             format!("holds within the constraint: {work}")
         }
         (Verdict::Holds | Verdict::Skipped, work) => work,
     }
+}
+
+/// ` at the input x = 2`, or nothing.
+fn at_input(check: &Check) -> String {
+    let inputs = check.cut_at.iter().flat_map(|at| Notation::SHORT.bindings(&at.inputs)).collect::<Vec<_>>();
+    if inputs.is_empty() { String::new() } else { format!(" at the input {}", inputs.join(", ")) }
 }
 
 fn is_constrained(check: &Check) -> bool {

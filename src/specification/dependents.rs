@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Specification;
 use crate::source::Span;
-use crate::syntax::ast::Declaration;
+use crate::syntax::ast::{Body, Declaration, DeclarationKind};
 
 impl Specification {
     /// The declarations for which `cause` gives something, and all that use one of them, directly or not. Each comes
@@ -39,6 +39,25 @@ impl Specification {
         used.flat_map(|(_, declaration)| declaration.names()).map(|name| name.span).collect()
     }
 
+    /// Those of the places of names whose declarations no other one uses, directly or not.
+    pub fn used_only_among(&self, names: &FxHashSet<Span>) -> FxHashSet<Span> {
+        let declarations: Vec<&Declaration> = self.declarations().collect();
+        let mut uses = vec![Vec::new(); declarations.len()];
+        for (used, users) in self.users(&declarations).into_iter().enumerate() {
+            users.into_iter().for_each(|user| uses[user].push(used));
+        }
+        let places = |number: usize| declarations[number].names().into_iter().map(|name| name.span);
+        // A forward declaration runs nothing, and the model knows only the definition.
+        let is_among =
+            |&number: &usize| is_forward(declarations[number]) || places(number).any(|it| names.contains(&it));
+        let mut is_idle: Vec<bool> = (0..declarations.len()).map(|number| is_among(&number)).collect();
+        let mut pending: Vec<usize> = (0..declarations.len()).filter(|&number| !is_idle[number]).collect();
+        while let Some(user) = pending.pop() {
+            pending.extend(uses[user].iter().filter(|&&used| std::mem::take(&mut is_idle[used])));
+        }
+        (0..declarations.len()).filter(|&number| is_idle[number]).flat_map(places).collect()
+    }
+
     /// For each of `declarations`, the numbers of those that use it.
     fn users(&self, declarations: &[&Declaration]) -> Vec<Vec<usize>> {
         // Imported files come first among the declarations, but last in the text.
@@ -66,4 +85,8 @@ impl Specification {
         }
         users
     }
+}
+
+fn is_forward(declaration: &Declaration) -> bool {
+    matches!(&declaration.kind, DeclarationKind::Operation(operation) if matches!(operation.body, Body::Forward))
 }

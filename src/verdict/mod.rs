@@ -84,6 +84,7 @@ pub struct Check {
     pub engine: Engine,
     pub seconds: f64,
     pub counts: Counts,
+    pub cut_at: Option<CutAt>,
     pub output: Vec<String>,
     /// The first 100 `printtrace`s, and how many there were.
     pub traces: Vec<Trace>,
@@ -102,6 +103,14 @@ pub struct Check {
     /// Of `validate` only.
     pub validation: Option<Validation>,
     pub stats: Stats,
+}
+
+/// Where the check of an operation was when it was cut short.
+#[derive(Clone, Debug)]
+pub struct CutAt {
+    pub inputs: Named,
+    /// A loop that runs for long on that input.
+    pub in_loop: Option<Span>,
 }
 
 /// For a state entry's name, the specification's own names for the integers in it (`toad`, `frog`).
@@ -198,6 +207,8 @@ pub struct Failure {
     pub trace: Option<Trace>,
     /// Where a proof fails from values that may never occur: those values, or none if the trace starts with them.
     pub assumed: Option<Named>,
+    /// Of a proof: how the operation does when it is run on `inputs`.
+    pub input_status: Option<Status>,
     /// Advice, a sentence each.
     pub hints: Vec<String>,
 }
@@ -323,6 +334,7 @@ impl Check {
             engine: Engine::default(),
             seconds: 0.0,
             counts: Counts::None,
+            cut_at: None,
             output: Vec::new(),
             traces: Vec::new(),
             printtraces: 0,
@@ -373,8 +385,8 @@ impl Verdict {
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        let (inputs, reproduce, execution, action, trace, assumed, hints) = Default::default();
-        Self { fault, inputs, reproduce, execution, action, trace, assumed, hints }
+        let (inputs, reproduce, execution, action, trace, assumed, input_status, hints) = Default::default();
+        Self { fault, inputs, reproduce, execution, action, trace, assumed, input_status, hints }
     }
 }
 

@@ -25,10 +25,25 @@ pub struct Condition {
     /// The call or action that it is about, where `span` is a clause elsewhere.
     pub at: Option<Span>,
     pub verdict: Verdict,
+    /// It is open only because another condition does not hold.
+    pub is_consequence: bool,
     /// What decided it: `enumeration`, a solver's name, or [`Self::IMPLIED`].
     pub methods: Vec<&'static str>,
     /// The theorems that it amounts to, as RISCAL, where they were asked for.
     pub formulas: Vec<String>,
+}
+
+impl Proof {
+    /// Those that fail, those that are open for a reason of their own, and then the rest, each in the order of the code.
+    pub fn causes_first(&self) -> Vec<&Condition> {
+        let mut conditions: Vec<&Condition> = self.conditions.iter().collect();
+        crate::base::sort::by_key(&mut conditions, |condition| match condition.status() {
+            Status::Fails => 0u8,
+            Status::Incomplete => 1 + u8::from(condition.is_consequence),
+            _ => 3,
+        });
+        conditions
+    }
 }
 
 impl Condition {

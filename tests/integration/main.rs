@@ -8,6 +8,7 @@ mod cases;
 mod clauses;
 mod command_line;
 mod commuting_loops;
+mod cut_short;
 mod epilog_library;
 mod fmt;
 mod game_engines;

@@ -108,7 +108,7 @@ fn proofs_of_generated_specifications_pass_their_checks() {
 
 #[test]
 fn shown_conditions_are_theorems_with_the_same_verdict() {
-    let cases = ["weak-invariant", "contracts", "run-time-errors"];
+    let cases = ["weak-invariant", "contracts", "run-time-errors", "division"];
     for text in
         cases.map(|name| fs::read_to_string(repository().join(format!("tests/cases/prove/{name}.txt"))).unwrap())
     {
@@ -134,6 +134,26 @@ fn shown_conditions_are_theorems_with_the_same_verdict() {
             assert_eq!(own.iter().all(|check| check["status"] == "holds"), proof["status"] == "holds", "{formulas:#?}");
         }
     }
+}
+
+#[test]
+fn shown_conditions_have_no_scaffolding() {
+    let proofs = proofs(&Scratch::with_spec(example("binary-search")), &["--show", "-DN=2", "-DM=1", "--engine=tree"]);
+    let shown = proofs.last().unwrap()["conditions"].to_string();
+    assert!(shown.contains("a[middle] < x ⇒\\n  middle+1 ∈ 0..2;") && shown.contains("low ≥ high ⇒"), "{shown}");
+    assert!(!shown.contains("assert") && !shown.contains("let t"), "{shown}");
+}
+
+#[test]
+fn a_failed_proof_lists_its_causes_and_counts_their_consequences() {
+    let scratch =
+        Scratch::with_spec(example("insertion-sort").replace("invariant j ≤ i ∧", "invariant").replace("j > 0 ∧ ", ""));
+    let prove = |flags: &[&str]| {
+        scratch.run(["prove", "spec.txt", "-DN=2", "-DM=1", "--solver=none"].iter().chain(flags)).stdout
+    };
+    let (short, full) = (prove(&[]), prove(&["--full"]));
+    assert!(short.contains("that cannot be decided before these hold") && !short.contains("? incomplete"), "{short}");
+    assert!(full.rfind("  ✗ fails").unwrap() < full.find("  ? incomplete").unwrap(), "{full}");
 }
 
 const THEOREM: &str = "theorem square(x:ℕ[9]) ⇔ x⋅x ≥ x;";

@@ -33,7 +33,9 @@ impl OperationWorker<'_, '_> {
     pub fn run(&mut self, inputs: Range<u64>) -> RangeResult {
         let halt = self.0.run(&[inputs.start, inputs.end]).err();
         let machine = &self.0.machine;
-        let look_at = matches!(halt, Some(Halt::Failure | Halt::Limit)).then(|| machine.get(Register::Input));
-        RangeResult { checked: machine.get(Register::Checked), look_at, cut_short: halt.is_some() && look_at.is_none() }
+        // The register is stale if the code has stopped before its first instruction.
+        let input = halt.map(|_| machine.get(Register::Input).clamp(inputs.start, inputs.end - 1));
+        let look_at = input.filter(|_| matches!(halt, Some(Halt::Failure | Halt::Limit)));
+        RangeResult { checked: machine.get(Register::Checked), look_at, cut_at: input.filter(|_| look_at.is_none()) }
     }
 }

@@ -57,8 +57,8 @@ fn compare_inputs(job: &Job, id: OperationId, every: bool, text: &str) -> usize 
         let result = evaluator.check_input(id, &arguments);
         let is_silent = evaluator.take_output().is_empty();
         let expected = match result {
-            Ok(admitted) if is_silent => RangeResult { checked: admitted.into(), look_at: None, cut_short: false },
-            _ => RangeResult { checked: 0, look_at: Some(input), cut_short: false },
+            Ok(admitted) if is_silent => RangeResult { checked: admitted.into(), look_at: None, cut_at: None },
+            _ => RangeResult { checked: 0, look_at: Some(input), cut_at: None },
         };
         assert_eq!(worker.run(input..input + 1), expected, "{}{arguments:?}, {:?}:\n{text}", operation.name, job.only);
     }

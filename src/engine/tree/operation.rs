@@ -61,12 +61,12 @@ impl Worker for TreeWorker<'_> {
             match self.run(input, false) {
                 (Ok(admitted), output) if output.is_empty() => checked += u64::from(admitted),
                 (Err(Stop::Cut(_)), _) if self.environment.control.cutoff().is_some() => {
-                    return RangeResult { checked, look_at: None, cut_short: true };
+                    return RangeResult { checked, look_at: None, cut_at: Some(input) };
                 }
-                _ => return RangeResult { checked, look_at: Some(input), cut_short: false },
+                _ => return RangeResult { checked, look_at: Some(input), cut_at: None },
             }
         }
-        RangeResult { checked, look_at: None, cut_short: false }
+        RangeResult { checked, look_at: None, cut_at: None }
     }
 
     fn explain(&mut self, input: u64) -> (Outcome<bool>, Vec<String>) {

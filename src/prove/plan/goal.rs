@@ -234,14 +234,16 @@ impl Plan {
 
     fn closed_from(&self, model: &Model, goal: &Goal, first: usize, claim: Expr) -> Expr {
         goal.steps.iter().enumerate().rfold(claim, |body, (position, step)| match &**step {
-            Step::Any(local, range) if position >= first => {
-                // Otherwise the choices for one value would multiply with, or cut off, those for the next.
-                let chooses = model.effects_of(Node::Expr(&body)).chooses;
-                let body = if chooses { asserted(body, Span::default()) } else { body };
-                quantified(FoldOp::Forall, *local, range.domain(&self.frame[local.index()]), None, body)
-            }
+            Step::Any(local, range) if position >= first => self.for_all(model, *local, range, body),
             step => step.around(&self.frame, body, &truth(true)),
         })
+    }
+
+    pub(super) fn for_all(&self, model: &Model, local: Local, range: &Range, body: Expr) -> Expr {
+        // Otherwise the choices for one value would multiply with, or cut off, those for the next.
+        let chooses = model.effects_of(Node::Expr(&body)).chooses;
+        let body = if chooses { asserted(body, Span::default()) } else { body };
+        quantified(FoldOp::Forall, local, range.domain(&self.frame[local.index()]), None, body)
     }
 
     /// The inputs, and the unknowns that range over their types.

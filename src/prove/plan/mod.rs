@@ -5,16 +5,19 @@
 //! it leans on, then no call of it fails either.
 
 mod commands;
+mod definedness;
 mod goal;
 mod loops;
 mod obligations;
 mod operation;
 mod planner;
+mod sequent;
 mod system;
 mod values;
 mod witness;
 
-pub use goal::{Goal, Obligation, Plan, Purpose};
+pub use goal::{Goal, Obligation, Plan, Purpose, Scene};
 pub use operation::plan_operation;
+pub use sequent::Sequent;
 pub use system::plan_system;
 pub use witness::{Counterexample, Inspector};

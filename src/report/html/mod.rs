@@ -126,7 +126,7 @@ fn check(source: &Source, check: &Check, detailed: bool) -> Json {
         fields["execution"] = json!(run.map(|run| execution::execution(source, run)));
     }
     if let Some(proof) = &check.proof {
-        fields["conditions"] = proof.conditions.iter().map(|each| condition(source, each)).collect();
+        fields["conditions"] = proof.causes_first().into_iter().map(|each| condition(source, each)).collect();
     }
     if let Some(validation) = &check.validation {
         fields["contract"] = validation::contract(validation, detailed);
