@@ -10,8 +10,8 @@ use crate::base::control::Cutoff;
 use crate::base::sort;
 use crate::model::{Action, BinaryOp, Expr, ExprKind, Frame, Node, SetTerm, Type, TypeKind, Value, conjuncts};
 
-/// A parameter with at most this many values takes them all, as native code then does better.
-const MAX_TRIED: u128 = 64;
+/// A variable with at most this many values takes them all, as unrolling and the sieve of native code then do better.
+pub const MAX_TRIED: u128 = 64;
 /// A subtype of a larger type is not listed only to number a drawn parameter, nor a product to spare a smaller type.
 const MAX_LISTED: u128 = 1 << 20;
 /// With more partial tuples than this in one state, every tuple is tried instead.

@@ -30,7 +30,7 @@ mod terms;
 
 use rustc_hash::FxHashMap;
 
-pub use instances::{Instances, is_tested_first};
+pub use instances::{Instances, MAX_TRIED, is_tested_first};
 pub use reached::Reached;
 pub use sample::scaled;
 pub use sequences::{count_sequences, locate_sequence};

@@ -60,6 +60,7 @@ fn of_operation(decider: &Decider, id: OperationId, goal: &Goal, found: &Counter
             let request = &Request { nondet: choices == Choices::Every, ..decider.context.request.clone() };
             let context = Context { request, ..decider.context };
             failure.reproduce = Some(reproduction(context, context.model.operation(id), arguments));
+            failure.execution = context.execution(id, arguments, choices);
             Status::Fails
         }
     });

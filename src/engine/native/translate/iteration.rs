@@ -17,13 +17,11 @@ use super::walk::{Item, Source};
 use super::{Mode, Translator, Unit};
 use crate::analysis::{Drawn, is_plain};
 use crate::engine::native::ir::{ANY, Op};
-use crate::eval::{Instances, Outcome};
+use crate::eval::{Instances, MAX_TRIED, Outcome};
 use crate::model::build::element_type;
 use crate::model::{Action, BinaryOp, Expr, ExprKind, Local, Node, Selector, System, Type, TypeKind};
 use crate::packing::Packing;
 
-/// A variable with at most this many values takes them all, as unrolling and the sieve then do better.
-const MAX_TRIED: u128 = 64;
 /// An action with at most this many instances may try them all to number them.
 const MAX_UNRANKED: u64 = 1 << 14;
 /// The most sets that are tried as the support of one variable.
