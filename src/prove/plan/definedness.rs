@@ -1,20 +1,24 @@
 //! Writes the sites of an expression as formulas for a reader: `a[i]/n` gives `i ∈ 0..2` and `n ≠ 0`.
 
 use super::Obligation;
+use crate::analysis::{Bounds, Precision};
 use crate::base::stack::deeper;
 use crate::model::build::{all, binary, integer, let_in, logic, not, relation, set_of, truth};
 use crate::model::rename::operands;
-use crate::model::{BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Selector, Type, TypeKind, UnaryOp, Value};
+use crate::model::{
+    BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Model, Selector, Type, TypeKind, UnaryOp, Value,
+};
 
 /// That `value`, which must not choose, does not fail. If a site has no formula, it is also evaluated into `spare`.
-pub fn definedness(mut value: Expr, sites: Vec<&Obligation>, spare: Local) -> Expr {
-    let mut writer = Definedness { open: sites.clone(), sites, is_partial: false };
+pub fn definedness(model: &Model, mut value: Expr, sites: Vec<&Obligation>, spare: Local) -> Expr {
+    let mut writer = Definedness { model, open: sites.clone(), sites, is_partial: false };
     let (formulas, span) = (writer.of(&mut value), value.span);
     let is_whole = writer.open.is_empty() && !writer.is_partial && !formulas.is_empty();
     all(formulas.into_iter().chain((!is_whole).then(|| let_in(spare, value, truth(true), span))))
 }
 
 struct Definedness<'p> {
+    model: &'p Model,
     sites: Vec<&'p Obligation>,
     /// Those that no formula so far states or evaluates.
     open: Vec<&'p Obligation>,
@@ -64,12 +68,11 @@ impl Definedness<'_> {
                 ExprKind::Select(whole, Selector::Index(index)) | ExprKind::Update(whole, Selector::Index(index), _),
                 _,
             ) => (FailureKind::Index, last_index(whole).map(|last| (index, within(index, number(0), last)))),
-            (ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor), _) => {
+            (ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, dividend, divisor), _) => {
+                let mut bounds = Bounds::new(self.model, Precision::Types);
+                let may_overflow = bounds.of(dividend).0 <= i64::MIN.into() && bounds.of(divisor).0 < 0;
                 let is_not_zero = relation(BinaryOp::NotEqual, (**divisor).clone(), number(0));
-                (
-                    FailureKind::Arithmetic,
-                    (!matches!(divisor.kind, ExprKind::Literal(Value::Int(1..)))).then_some((divisor, is_not_zero)),
-                )
+                (FailureKind::Arithmetic, (!may_overflow).then_some((divisor, is_not_zero)))
             }
             _ => return None,
         };

@@ -60,7 +60,7 @@ impl Simplifier<'_> {
         match (&goal.claimed, &goal.claim.kind) {
             (None, ExprKind::Let(local, value, _)) if !self.chooses(value) => {
                 let sites = goal.sites.iter().map(|&site| &self.plan.obligations[site]).collect();
-                definedness((**value).clone(), sites, *local)
+                definedness(self.model, (**value).clone(), sites, *local)
             }
             _ => goal.claim.clone(),
         }
