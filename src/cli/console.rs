@@ -1,6 +1,6 @@
 //! Standard output and standard error. Results go to the first; diagnostics and progress to the second.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use clap::ColorChoice;
@@ -11,6 +11,7 @@ use super::progress::ProgressLine;
 use crate::base::control::{Control, Cutoff};
 use crate::host::memory::{self, FallbackReport};
 use crate::host::signal::Policy;
+use crate::host::terminal;
 use crate::report::json::{self, Document};
 use crate::report::text::{self, Style};
 use crate::source::{Code, Diagnostic, Source, Undecodable};
@@ -74,9 +75,9 @@ impl Console {
         Self {
             json,
             language: None,
-            style: style(io::stdout().is_terminal()),
-            error_style: style(io::stderr().is_terminal()),
-            progress: ProgressLine::new(capable && io::stderr().is_terminal()),
+            style: style(terminal::output_takes_escapes()),
+            error_style: style(terminal::errors_take_escapes()),
+            progress: ProgressLine::new(capable && terminal::errors_take_escapes()),
             control: OnceLock::new(),
             lost_output: OnceLock::new(),
         }
@@ -105,8 +106,9 @@ impl Console {
     /// Says now what to print if memory runs out so suddenly that no report can be made.
     pub fn prepare_fallback_report(&self) {
         let message = "the work is incomplete: memory ran out, and too little was left for a report";
-        let warning = [Diagnostic::warning(Code::OutOfMemory, message)
-            .help("make the constants smaller, or allow more memory (see `ulimit -v`)")];
+        let more = if cfg!(windows) { "close other programs" } else { "allow more memory (see `ulimit -v`)" };
+        let help = format!("make the constants smaller, or {more}");
+        let warning = [Diagnostic::warning(Code::OutOfMemory, message).help(help)];
         let source = Source::default();
         let (output, errors) = if self.json {
             let mut fields = serde_json::json!({ "runs": [] });

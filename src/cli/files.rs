@@ -1,12 +1,12 @@
 //! Reading and writing the files that a command names, with errors in the user's words.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
 use super::Refusal;
 use crate::host::atomic::write_output;
-use crate::host::file::cause;
+use crate::host::file::{cause, open};
 use crate::source::{self, Code, Diagnostic, MAX_FILE_BYTES, Source, nearest};
 use crate::specification::Importer;
 
@@ -34,8 +34,7 @@ pub fn name(path: &Path) -> String {
 
 /// Reads one byte past the limit at most, so that an endless file is refused too.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let input: Box<dyn Read> =
-        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let input: Box<dyn Read> = if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(open(path)?) };
     let mut bytes = Vec::new();
     input.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)

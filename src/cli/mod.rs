@@ -100,7 +100,7 @@ impl Command {
 pub fn run_command_line() -> ExitCode {
     signal::ignore_file_size_limit();
     memory::guard();
-    let (console, outcome) = match Cli::try_parse_from(arguments::with_defines_apart(std::env::args_os())) {
+    let (console, outcome) = match Cli::try_parse_from(arguments::with_defines_apart(crate::host::arguments())) {
         Ok(cli) => {
             let mut console = Console::new(cli.json, cli.color, cli.full);
             console.language = cli.lang;

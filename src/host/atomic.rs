@@ -6,9 +6,13 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use tempfile::NamedTempFile;
+
+use super::file::sync;
+#[cfg(windows)]
+use super::windows::atomic as platform;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -40,7 +44,7 @@ pub fn ensure_writable(path: &Path) -> io::Result<()> {
 
 /// Whether two names lead to one regular file that exists.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((fs::metadata(one), fs::metadata(other)), (Ok(one), Ok(other)) if platform::is_same_file(&one, &other))
+    platform::is_same_file(one, other)
 }
 
 enum Destination {
@@ -69,7 +73,9 @@ impl Destination {
             Ok(metadata) if !metadata.is_file() => return Ok(Self::Special(path.to_owned())),
             Ok(metadata) if metadata.permissions().readonly() => return Err(ErrorKind::PermissionDenied.into()),
             Ok(metadata) => Some(metadata),
-            Err(_) if path.as_os_str().to_string_lossy().ends_with('/') => return Err(ErrorKind::IsADirectory.into()),
+            Err(_) if path.as_os_str().to_string_lossy().ends_with(is_separator) => {
+                return Err(ErrorKind::IsADirectory.into());
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
@@ -125,7 +131,7 @@ fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
 
 fn filled(draft: NamedTempFile, contents: &[u8]) -> io::Result<NamedTempFile> {
     draft.as_file().write_all(contents)?;
-    draft.as_file().sync_all()?;
+    sync(draft.as_file(), File::sync_all)?;
     Ok(draft)
 }
 
@@ -137,7 +143,7 @@ fn rename_into_place(draft: NamedTempFile, target: &Path) -> io::Result<()> {
 /// Makes the names in a directory survive a power cut, where the directory can be read and its file system allows.
 pub fn sync_directory(directory: &Path) -> io::Result<()> {
     let Ok(directory) = File::open(directory) else { return Ok(()) };
-    match directory.sync_all() {
+    match sync(&directory, File::sync_all) {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
         result => result,
     }
@@ -152,7 +158,7 @@ fn overwrite(path: &Path, contents: &[u8]) -> io::Result<()> {
         file.rewind()?;
         file.write_all(bytes)?;
         file.set_len(bytes.len() as u64)?;
-        file.sync_all()
+        sync(&file, File::sync_all)
     };
     put(contents).inspect_err(|_| {
         if is_old_known {
@@ -166,11 +172,15 @@ fn overwrite(path: &Path, contents: &[u8]) -> io::Result<()> {
 mod platform {
     use std::fs::{self, File, Metadata};
     use std::io;
-    use std::os::fd::{AsFd, FromRawFd, RawFd};
+    use std::os::fd::{AsFd, AsRawFd, FromRawFd, RawFd};
     use std::os::unix::fs::{MetadataExt, fchown};
     use std::path::{Path, PathBuf};
 
-    pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    pub fn is_same_file(one: &Path, other: &Path) -> bool {
+        matches!((fs::metadata(one), fs::metadata(other)), (Ok(one), Ok(other)) if is_same(&one, &other))
+    }
+
+    fn is_same(one: &Metadata, other: &Metadata) -> bool {
         one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino())
     }
 
@@ -182,7 +192,7 @@ mod platform {
         let named = fs::metadata(names.first()?).ok()?;
         let standard = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
         let mut streams = standard.into_iter().flatten().map(File::from);
-        streams.find(|stream| stream.metadata().is_ok_and(|open| is_same_file(&named, &open))).map(Ok)
+        streams.find(|stream| stream.metadata().is_ok_and(|open| is_same(&named, &open))).map(Ok)
     }
 
     fn descriptor_named(name: &Path) -> Option<RawFd> {
@@ -214,28 +224,28 @@ mod platform {
             && fchown(draft, Some(metadata.uid()), Some(metadata.gid())).is_ok()
     }
 
-    /// Whether it has extended attributes, such as an access list. A new file gets its security label by itself.
+    /// Whether it has extended attributes, such as an access list or a tag. A new file gets the system's labels by itself.
     fn has_attributes(file: &File) -> bool {
-        cfg_select! {
-            target_os = "linux" => {
-                let (descriptor, mut names) = (std::os::fd::AsRawFd::as_raw_fd(file), vec![0u8; 1 << 16]);
-                // SAFETY: it writes at most `names.len()` bytes to `names`.
-                let length = unsafe { libc::flistxattr(descriptor, names.as_mut_ptr().cast(), names.len()) };
-                let mut names = names[..usize::try_from(length).unwrap_or(0)].split(|&byte| byte == 0);
-                names.any(|name| !name.is_empty() && !name.starts_with(b"security."))
-            }
-            _ => { let _ = file; false }
-        }
+        let (descriptor, mut names) = (file.as_raw_fd(), vec![0u8; 1 << 16]);
+        let (start, room) = (names.as_mut_ptr().cast::<libc::c_char>(), names.len());
+        // SAFETY: it writes at most `room` bytes to `names`.
+        let length = cfg_select! {
+            target_os = "linux" => unsafe { libc::flistxattr(descriptor, start, room) },
+            target_os = "macos" => unsafe { libc::flistxattr(descriptor, start, room, 0) },
+            _ => (0, descriptor, start, room).0,
+        };
+        let mut names = names[..usize::try_from(length).unwrap_or(0)].split(|&byte| byte == 0);
+        names.any(|name| !name.is_empty() && !name.starts_with(b"security.") && name != b"com.apple.provenance")
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(not(any(unix, windows)))]
 mod platform {
     use std::fs::{File, Metadata};
     use std::io;
-    use std::path::PathBuf;
+    use std::path::{Path, PathBuf};
 
-    pub fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
+    pub fn is_same_file(_: &Path, _: &Path) -> bool {
         false
     }
 

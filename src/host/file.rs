@@ -50,7 +50,7 @@ impl File {
 
     /// Returns once all that was written is on the disk.
     pub fn sync(&self) -> io::Result<()> {
-        self.file.sync_data()
+        sync(&self.file, fs::File::sync_data)
     }
 }
 
@@ -80,6 +80,20 @@ impl File {
         io::Seek::seek(&mut &self.file, io::SeekFrom::Start(offset))?;
         transfer(&self.file)
     }
+}
+
+/// Waits for the disk with `flush`. On macOS that asks for more than a network drive can promise, so less will do.
+pub(super) fn sync(file: &fs::File, flush: fn(&fs::File) -> io::Result<()>) -> io::Result<()> {
+    cfg_select! {
+        target_os = "macos" => flush(file).or_else(|error| super::macos::sync_after(error, file)),
+        _ => flush(file),
+    }
+}
+
+/// Opens a file to read. Of a directory, Windows would say that permission is denied.
+#[cfg(feature = "cli")]
+pub fn open(path: &Path) -> io::Result<fs::File> {
+    fs::File::open(path).map_err(|error| if path.is_dir() { io::ErrorKind::IsADirectory.into() } else { error })
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

@@ -38,16 +38,22 @@ impl Mapping {
     /// `bytes` must lie within the block, and they may turn to zero behind any reference to them.
     pub unsafe fn release(&self, bytes: Range<usize>) {
         let pages = bytes.start.next_multiple_of(HUGE_PAGE)..bytes.end / HUGE_PAGE * HUGE_PAGE;
-        if !pages.is_empty() {
-            #[cfg(unix)]
+        if pages.is_empty() {
+            return;
+        }
+        let start = self.offset + pages.start;
+        cfg_select! {
+            unix => {
+                let advice = cfg_select! {
+                    target_os = "macos" => memmap2::UncheckedAdvice::FreeReusable,
+                    _ => memmap2::UncheckedAdvice::DontNeed,
+                };
+                // SAFETY: the caller's duty.
+                let _ = unsafe { self.map.unchecked_advise_range(advice, start, pages.len()) };
+            }
             // SAFETY: the caller's duty.
-            let _ = unsafe {
-                self.map.unchecked_advise_range(
-                    memmap2::UncheckedAdvice::DontNeed,
-                    self.offset + pages.start,
-                    pages.len(),
-                )
-            };
+            windows => unsafe { super::windows::memory::discard(self.map.as_ptr().wrapping_add(start), pages.len()) },
+            _ => { let _ = start; }
         }
     }
 }

@@ -9,6 +9,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use platform::{exit_at_once, ignore_file_size_limit};
 
+#[cfg(windows)]
+use super::windows::signal as platform;
+
 /// Which signals interrupt the work under way.
 #[derive(Clone, Copy)]
 pub enum Policy {
@@ -34,13 +37,22 @@ pub fn was_signalled() -> bool {
     WAS_SIGNALLED.load(Ordering::SeqCst)
 }
 
+/// What a handler does for every signal. It takes no lock and allocates nothing.
+#[cfg(any(unix, windows))]
+pub(super) fn interrupt() -> Option<Policy> {
+    let (flag, policy) = HANDLER.get()?;
+    WAS_SIGNALLED.store(true, Ordering::SeqCst);
+    flag.store(true, Ordering::SeqCst);
+    Some(*policy)
+}
+
 #[cfg(unix)]
 mod platform {
     use std::ffi::{c_int, c_void};
     use std::sync::atomic::{AtomicU64, Ordering};
     use std::{io, mem, ptr};
 
-    use super::{HANDLER, Policy, WAS_SIGNALLED};
+    use super::{Policy, interrupt};
 
     /// A SIGINT from a program so soon after another is a copy of it, as from `timeout -s INT` or a wrapper.
     const ECHO_MILLISECONDS: u64 = 500;
@@ -69,10 +81,7 @@ mod platform {
 
     /// It can run between any two instructions, so it takes no lock and allocates nothing.
     extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
-        let Some((flag, policy)) = HANDLER.get() else { return };
-        WAS_SIGNALLED.store(true, Ordering::SeqCst);
-        flag.store(true, Ordering::SeqCst);
-        let (libc::SIGINT, Policy::Command { status }) = (signal, *policy) else { return };
+        let (libc::SIGINT, Some(Policy::Command { status })) = (signal, interrupt()) else { return };
         let now = milliseconds();
         if let Err(first) = FIRST_INTERRUPT.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed) {
             // SAFETY: with `SA_SIGINFO`, the system passes a valid `info`.
@@ -125,8 +134,8 @@ mod platform {
     }
 }
 
-/// Here Ctrl-C ends the process, as it does by default.
-#[cfg(not(unix))]
+/// Here there are no signals.
+#[cfg(not(any(unix, windows)))]
 mod platform {
     use std::io::{self, Write};
 

@@ -123,6 +123,7 @@ fn each_means_has_its_one_home() {
         "Duration, Instant",
         "SystemTime",
         "libc::",
+        "windows_sys",
         "memmap2",
         "tempfile",
     ];

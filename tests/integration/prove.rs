@@ -340,16 +340,33 @@ mod broken_solvers {
         assert_eq!((stopped, continued), (true, true));
     }
 
+    /// A solver whose child writes to a file for as long as it lives. It begins once it has its input.
+    const PULSING: &str = "cat >/dev/null; while :; do echo >> pulse; sleep 0.02; done & wait";
+
+    fn pulses(scratch: &Scratch) -> usize {
+        std::thread::sleep(Duration::from_millis(200));
+        fs::read(scratch.path("pulse")).unwrap_or_default().len()
+    }
+
     #[test]
     fn a_time_out_leaves_no_process() {
         let scratch = Scratch::with_spec(THEOREM);
-        let finished = with_solver(&scratch, "while :; do echo >> pulse; sleep 0.02; done & wait", "1");
+        let finished = with_solver(&scratch, PULSING, "1");
         assert_eq!(finished.json()["runs"][0]["checks"][0]["cutoff"]["kind"], "timeout");
-        let pulses = || {
-            std::thread::sleep(Duration::from_millis(200));
-            fs::read(scratch.path("pulse")).unwrap_or_default().len()
-        };
-        assert_eq!(pulses(), pulses());
+        assert_eq!(pulses(&scratch), pulses(&scratch));
+    }
+
+    #[test]
+    fn being_killed_leaves_no_process() {
+        let scratch = Scratch::with_spec(THEOREM);
+        install(&scratch, "z3", PULSING);
+        let mut command = scratch.command(["prove", "spec.txt", "--solver=z3"]);
+        let mut prover = command.env("PATH", scratch.path("")).spawn().unwrap();
+        while pulses(&scratch) == 0 {
+            assert_eq!(prover.try_wait().unwrap(), None);
+        }
+        prover.kill().and_then(|()| prover.wait()).unwrap();
+        assert_eq!(pulses(&scratch), pulses(&scratch));
     }
 
     #[test]

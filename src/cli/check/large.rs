@@ -79,6 +79,6 @@ fn nearest_existing(directory: &Path) -> &Path {
 /// `/tmp` is often held in memory, where `/var/tmp` is on a disk.
 fn temporary_directory() -> PathBuf {
     let on_disk = PathBuf::from("/var/tmp");
-    let is_usable = std::env::var_os("TMPDIR").is_none() && tempfile::tempfile_in(&on_disk).is_ok();
+    let is_usable = cfg!(unix) && std::env::var_os("TMPDIR").is_none() && tempfile::tempfile_in(&on_disk).is_ok();
     if is_usable { on_disk } else { std::env::temp_dir() }
 }

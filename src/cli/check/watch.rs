@@ -2,18 +2,17 @@
 //!
 //! It polls, which also sees editors that save by renaming, and works on network file systems.
 
-use std::io::IsTerminal;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{fs, io};
 
 use super::directory;
 use crate::base::control::Control;
 use crate::cli::{Console, Outcome, files};
 use crate::host::clock::{SystemTime, sleep};
-use crate::host::signal;
 use crate::host::thread::{self, Role};
+use crate::host::{signal, terminal};
 use crate::report::text::Tone;
 use crate::verdict::Status;
 
@@ -37,7 +36,7 @@ pub fn watch(path: &Path, console: &Console, check: impl Fn() -> Outcome) -> Sta
         let imported = imported_by(path);
         let watched = Watched { path, imported: &imported };
         let seen = settled_snapshot(watched);
-        console.print(if io::stdout().is_terminal() { CLEAR_SCREEN } else { "\n" });
+        console.print(if terminal::output_takes_escapes() { CLEAR_SCREEN } else { "\n" });
         let (status, stale) = unless_changed(watched, &seen, &control, || console.conclude(check()));
         if stale {
             // A save and a signal set the same flag, and only the save may be forgotten.

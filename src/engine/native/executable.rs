@@ -53,6 +53,9 @@ impl Compiler {
             ("opt_level", if optimise { "speed" } else { "none" }),
             ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
             ("enable_multi_ret_implicit_sret", "true"),
+            // Windows grows a stack one page at a time, so a large frame must touch its pages in order. The tests do so too.
+            ("enable_probestack", if cfg!(any(windows, debug_assertions)) { "true" } else { "false" }),
+            ("probestack_strategy", "inline"),
             ("unwind_info", "false"),
             ("is_pic", "false"),
         ] {

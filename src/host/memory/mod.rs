@@ -3,6 +3,7 @@
 //! It runs out in two ways. The machine or the control group kills a process that uses too much, so a watchdog thread
 //! raises an *alarm* before that. A *cap* on address space (`ulimit -v`, `ulimit -d`) makes an allocation fail, and
 //! then the [`Allocator`] raises the alarm. Either way, each job under way stops at its next poll.
+//! Windows promises no more than it has, so there an allocation can fail without a cap.
 //!
 //! A cap also counts memory that is never touched, so it is shared out:
 //!
@@ -14,6 +15,8 @@
 //! | the reserve, on which work stops | an eighth |
 
 mod allocator;
+#[cfg(all(unix, not(target_os = "macos")))]
+mod linux;
 #[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod system;
 
@@ -28,6 +31,9 @@ use super::thread::{self, Role};
 
 /// Address space that the program's code, its libraries and small allocations take.
 const PROGRAM_BYTES: usize = 64 << 20;
+
+/// Whether the system may refuse memory though there is no cap.
+const IS_STRICT: bool = cfg!(windows);
 
 /// Memory belongs to the whole process, and so does the count of the times that it ran short.
 static ALARMS: AtomicU64 = AtomicU64::new(0);
@@ -47,9 +53,9 @@ fn raise_alarm() {
     ALARMS.fetch_add(1, Ordering::Relaxed);
 }
 
-/// Whether the cap, if there is one, leaves room to map `bytes` more.
+/// Whether the system would map `bytes` more.
 pub fn has_room(bytes: usize) -> bool {
-    cap().is_none() || system::can_map(bytes)
+    cap().is_none() && !IS_STRICT || system::can_map(bytes)
 }
 
 /// What a search may use when the user does not say: three quarters of the least that the machine, the control group
@@ -69,6 +75,8 @@ pub fn guard() {
     if let Some(cap) = cap() {
         system::limit_arenas(cap / 8);
         allocator::keep_reserve(cap);
+    } else if IS_STRICT && let Some(available) = system::available() {
+        allocator::keep_reserve(available.min(1 << 30) as usize);
     }
     // Without the thread, only the watchdog is lost.
     let _ = thread::spawn(Role::Waiter, watch);

@@ -1,11 +1,12 @@
 //! A process group for a program, so that a wrapper script can be ended together with its children.
 //!
-//! The terminal's signals do not reach such a group. So Ctrl-Z is passed on to it here.
+//! The terminal's signals do not reach such a group. So Ctrl-Z is passed on to it here. And a process that is killed
+//! cleans nothing up, so each group has a *sentry*: a shell that kills the group when its pipe from us closes.
 
 #![allow(unsafe_code)]
 
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{io, mem, ptr};
@@ -14,10 +15,14 @@ use std::{io, mem, ptr};
 static GROUPS: [AtomicI32; 64] = [const { AtomicI32::new(0) }; 64];
 
 /// Its number is its leader's, who must not be reaped while this lives. Dropping it kills the group.
-pub struct Group(libc::pid_t);
+pub struct Group {
+    number: libc::pid_t,
+    /// `None` where there is no shell.
+    sentry: Option<Child>,
+}
 
 /// Makes the program lead a group, within `memory` bytes. On Linux it also dies if we are killed.
-pub fn prepare(command: &mut Command, memory: Option<u64>) {
+fn prepare(command: &mut Command, memory: Option<u64>) {
     let confine = move || {
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: the pointers are to a live `rlimit`, and `prctl` takes none.
@@ -36,7 +41,14 @@ pub fn prepare(command: &mut Command, memory: Option<u64>) {
 }
 
 impl Group {
-    pub fn of(leader: &Child) -> Self {
+    pub fn start(command: &mut Command, memory: Option<u64>) -> io::Result<(Child, Self)> {
+        prepare(command, memory);
+        let leader = command.spawn()?;
+        let group = Self::of(&leader);
+        Ok((leader, group))
+    }
+
+    fn of(leader: &Child) -> Self {
         static HANDLER: Once = Once::new();
         HANDLER.call_once(|| {
             // SAFETY: all zeros is a valid `sigaction`, and a null pointer only asks for the present one.
@@ -46,19 +58,21 @@ impl Group {
             };
             is_default.then(catch_next_stop);
         });
-        let group = leader.id() as libc::pid_t;
-        GROUPS.iter().any(|place| place.compare_exchange(0, group, SeqCst, SeqCst).is_ok());
-        Self(group)
+        let number = leader.id() as libc::pid_t;
+        GROUPS.iter().any(|place| place.compare_exchange(0, number, SeqCst, SeqCst).is_ok());
+        let mut sentry = Command::new("/bin/sh");
+        sentry.args(["-c", &format!("read nothing; kill -s KILL -- -{number}")]).env_clear().process_group(number);
+        Self { number, sentry: sentry.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok() }
     }
 
     /// It leaves the leader unreaped.
-    pub fn leader_has_ended(&self) -> io::Result<bool> {
+    pub fn has_ended(&self, leader: &mut Child) -> io::Result<bool> {
         // SAFETY: all zeros is a valid `siginfo_t`, which `waitid` fills in only if the child has ended.
         unsafe {
             let mut info: libc::siginfo_t = mem::zeroed();
             match libc::waitid(
                 libc::P_PID,
-                self.0 as libc::id_t,
+                leader.id() as libc::id_t,
                 &mut info,
                 libc::WEXITED | libc::WNOHANG | libc::WNOWAIT,
             ) {
@@ -71,8 +85,9 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        GROUPS.iter().any(|place| place.compare_exchange(self.0, 0, SeqCst, SeqCst).is_ok());
-        signal(self.0, libc::SIGKILL);
+        GROUPS.iter().any(|place| place.compare_exchange(self.number, 0, SeqCst, SeqCst).is_ok());
+        signal(self.number, libc::SIGKILL);
+        self.sentry.iter_mut().for_each(|sentry| _ = sentry.wait());
     }
 }
 

@@ -13,6 +13,11 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use super::thread::{self, Role};
+#[cfg(windows)]
+use super::windows::program as group;
+
+/// What may follow a program's name in its file's.
+const SUFFIXES: &[&str] = if cfg!(windows) { &[".exe", ".bat", ".cmd"] } else { &[""] };
 
 const MAX_OUTPUT_BYTES: u64 = 1 << 28;
 /// How long output may take to arrive after the program's end. Only a child that has escaped us holds it up.
@@ -23,7 +28,6 @@ pub struct Program(PathBuf);
 
 pub struct Running {
     child: Child,
-    #[cfg(unix)]
     group: Option<group::Group>,
     /// Standard output and standard error, each sent whole at its end.
     streams: Vec<Receiver<Vec<u8>>>,
@@ -39,27 +43,18 @@ pub struct Ended {
 impl Program {
     /// Looks in the directories of a `PATH`. Like a shell, it passes over a file that cannot be run.
     pub fn find(name: &str, path: &OsStr) -> Option<Self> {
-        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let directories = std::env::split_paths(path).filter(|directory| !directory.as_os_str().is_empty());
-        directories.map(|directory| directory.join(&file)).find(|program| is_executable(program)).map(Self)
+        let files = |directory: PathBuf| SUFFIXES.iter().map(move |suffix| directory.join(format!("{name}{suffix}")));
+        directories.flat_map(files).find(|program| is_executable(program)).map(Self)
     }
 
-    /// On Unix, it can allocate at most `memory` bytes.
+    /// On Linux and Windows, it can allocate at most `memory` bytes.
     pub fn start(&self, arguments: &[&str], input: String, memory: Option<u64>) -> io::Result<Running> {
         let mut command = Command::new(&self.0);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        group::prepare(&mut command, memory);
-        #[cfg(not(unix))]
-        let _ = memory;
-        let mut child = command.spawn()?;
+        let (mut child, group) = group::Group::start(&mut command, memory)?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let mut running = Running {
-            #[cfg(unix)]
-            group: Some(group::Group::of(&child)),
-            child,
-            streams: Vec::new(),
-        };
+        let mut running = Running { child, group: Some(group), streams: Vec::new() };
         let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
         // Each pipe has a thread, so that neither side can block the other. A program need not read all of its input.
         thread::spawn(Role::Waiter, move || stdin.write_all(input.as_bytes()))?;
@@ -86,17 +81,12 @@ impl Running {
     }
 
     fn has_ended(&mut self) -> io::Result<bool> {
-        #[cfg(unix)]
-        if let Some(group) = &self.group {
-            return group.leader_has_ended();
-        }
-        Ok(self.child.try_wait()?.is_some())
+        self.group.as_ref().map_or(Ok(true), |group| group.has_ended(&mut self.child))
     }
 
     /// It must come before the child is reaped, which frees the group's number for another.
     fn end_group(&mut self) {
-        #[cfg(unix)]
-        drop(self.group.take());
+        self.group = None;
     }
 }
 
@@ -125,4 +115,22 @@ fn is_executable(path: &Path) -> bool {
         return false;
     }
     metadata.is_file()
+}
+
+/// Here there are no other programs.
+#[cfg(not(any(unix, windows)))]
+mod group {
+    use super::{Child, Command, io};
+
+    pub enum Group {}
+
+    impl Group {
+        pub fn start(_: &mut Command, _: Option<u64>) -> io::Result<(Child, Self)> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+
+        pub fn has_ended(&self, _: &mut Child) -> io::Result<bool> {
+            match *self {}
+        }
+    }
 }

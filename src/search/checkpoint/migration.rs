@@ -68,6 +68,8 @@ impl CheckpointPlan {
         identity.set(PROCESSES, 1);
         identity.set(LAYOUT, layout_name(repacking.new_bits, initial_checksum));
         let manifest = Manifest { identity: Cow::Owned(identity), points: vec![point], ..manifest };
+        // Not every drive under Windows can replace a file that is open.
+        drop((old, draft));
         file::remove(&manifest_path).and_then(|()| file::rename(&draft_path, &states_path)).map_err(failure)?;
         write_atomically(&manifest_path, &manifest.encode()).map_err(failure)?;
         Ok(true)
