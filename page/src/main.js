@@ -48,14 +48,16 @@ function render() {
   const run = data.runs[chosen.run];
   const check = run?.checks[chosen.check];
   const trace = check?.traces[chosen.trace];
-  stepper = trace && new Stepper(trace, check.graph, check.traces.length > 1 && traceChooser(check));
-  if (check?.execution) stepper = new ExecutionStepper(data, check.execution);
+  const states = trace && new Stepper(trace, check.graph, check.traces.length > 1 && traceChooser(check));
+  const call = check?.execution ? new ExecutionStepper(data, check.execution) : undefined;
+  stepper = call ?? states;
   const cards = [
     data.runs.length > 1 && sweepCard(),
     run && checksCard(run),
     data.diagnostics.length > 0 && diagnosticsCard(),
+    ...(call?.elements ?? []),
     check?.failure && failureCard(check, check.failure),
-    ...(stepper?.elements ?? [check?.graph && card("State graph", graphView(check.graph, [], () => {}).element)]),
+    ...(states?.elements ?? [check?.graph && card("State graph", graphView(check.graph, [], () => {}).element)]),
     check?.conditions && conditionsCard(check.name, check.conditions, run.scope),
     ...(check?.contract ? contractCards(check.name, check.contract) : []),
     check && figures(check),

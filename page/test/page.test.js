@@ -91,6 +91,7 @@ pageTest("run", "tests/fixtures/sort.txt", async (page) => {
   const current = async () => (await texts(page, "[aria-current] > code"))[0];
   const variables = async () => (await texts(page, ".execution .state dt")).join(" ");
   assert.equal(await current(), "✗ fails", "it opens where the run fails");
+  assert.ok((await page.$eval("[aria-current]", (row) => row.getBoundingClientRect().bottom)) < 800);
   assert.ok((await texts(page, ".execution .outcome")).includes("false: a[i] is 1, a[i+1] is 0"));
   await press(page, "Home");
   assert.deepEqual([await current(), await variables()], ["sort(a=[1,0,0])", "a"]);

@@ -201,8 +201,11 @@ impl<'m> Evaluator<'m> {
     }
 
     fn compute(&mut self, operation: &Operation, at: Scope) -> Outcome<Value> {
-        if operation.kind == OperationKind::Procedure {
-            self.run(&operation.body, at)?;
+        match operation.kind {
+            // As no command of its own, the body leaves its variables in scope for the `return`.
+            OperationKind::Procedure if self.is_recording() => self.run_kind(&operation.body, at)?,
+            OperationKind::Procedure => self.run(&operation.body, at)?,
+            _ => {}
         }
         let result = self.eval(&operation.value, at)?;
         self.set(operation.result, result.clone(), at);

@@ -1,12 +1,15 @@
-//! The events of a run in words, the same on a terminal and on a page.
+//! The events of a run in words, the same on a terminal and on a page, and in JSON.
+
+use serde_json::{Value as Json, json};
 
 use super::changes;
 use super::explanation::{one_line, operands};
+use super::json::{self, named, placed};
 use super::values::Notation;
 use super::words::{count, counted};
 use crate::model::{FailureKind, Value};
 use crate::source::Source;
-use crate::verdict::{Event, EventKind, Execution};
+use crate::verdict::{self, Event, EventKind, Execution};
 
 /// A variable whose value has more characters is shown by what an assignment changes in it.
 const LONGEST_REPEATED: usize = 40;
@@ -73,4 +76,34 @@ pub fn outcome(source: &Source, event: &Event, notation: Notation) -> Vec<String
 pub fn limit(execution: &Execution) -> Option<String> {
     let has_gap = execution.events.iter().any(|event| matches!(event.kind, EventKind::Gap(_)));
     has_gap.then(|| format!("At most {} steps are shown", count(execution.extent.events as u64)))
+}
+
+pub fn to_json(source: &Source, event: &Event) -> Json {
+    let mut fields = json!({"kind": event.kind.name(), "depth": event.depth});
+    match &event.kind {
+        EventKind::Branch(number) => fields["number"] = json!(number),
+        EventKind::MoreCandidates(count) | EventKind::Gap(count) => fields["left_out"] = json!(count),
+        _ => {
+            fields = placed(source, event.span, fields);
+            fields["text"] = json!(source.text(event.span));
+            fields["variables"] = named(&event.variables);
+        }
+    }
+    match &event.kind {
+        EventKind::Call { name, is_remembered } => {
+            (fields["name"], fields["remembered"]) = (json!(name), json!(is_remembered))
+        }
+        EventKind::Round(number) => fields["number"] = json!(number),
+        EventKind::Failure(message) => fields["message"] = json!(message),
+        _ => {}
+    }
+    let optional = [
+        ("value", event.value.as_ref().map(verdict::to_json)),
+        ("bound", (!event.bound.is_empty()).then(|| named(&event.bound))),
+        ("given", (!event.given.is_empty()).then(|| named(&event.given))),
+        ("candidates", event.candidates.map(Json::from)),
+        ("operands", (!event.operands.is_empty()).then(|| json::operands(source, &event.operands))),
+    ];
+    optional.into_iter().filter_map(|(key, field)| Some((key, field?))).for_each(|(key, field)| fields[key] = field);
+    fields
 }

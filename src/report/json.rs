@@ -10,8 +10,8 @@ use crate::model::Value;
 use crate::source::{Diagnostic, Source, Span};
 use crate::verdict::to_json as value;
 use crate::verdict::{
-    Because, Check, CheckKind, Condition, Count, Counts, Evaluation, Event, EventKind, Failure, Fault, Named, PartCost,
-    Profile, Report, Run, Shown, State, Stats, Status, Trace, VariableCost, Verdict,
+    Because, Check, CheckKind, Condition, Count, Counts, Evaluation, Failure, Fault, Named, PartCost, Profile, Report,
+    Run, Shown, State, Stats, Status, Trace, VariableCost, Verdict,
 };
 
 const FORMAT: u32 = 1;
@@ -132,43 +132,13 @@ pub fn evaluation(source: &Source, evaluation: &Evaluation, nondet: bool) -> Jso
     }
     fields["output"] = json!(evaluation.output);
     if let Some(execution) = &evaluation.execution {
-        fields["trace"] = execution.events.iter().map(|each| event(source, each)).collect();
+        fields["trace"] = execution.events.iter().map(|each| super::execution::to_json(source, each)).collect();
     }
     add_verdict(source, &evaluation.verdict, &mut fields);
     fields
 }
 
-fn event(source: &Source, event: &Event) -> Json {
-    let mut fields = json!({"kind": event.kind.name(), "depth": event.depth});
-    match &event.kind {
-        EventKind::Branch(number) => fields["number"] = json!(number),
-        EventKind::MoreCandidates(count) | EventKind::Gap(count) => fields["left_out"] = json!(count),
-        _ => {
-            fields = placed(source, event.span, fields);
-            fields["text"] = json!(source.text(event.span));
-            fields["variables"] = named(&event.variables);
-        }
-    }
-    match &event.kind {
-        EventKind::Call { name, is_remembered } => {
-            (fields["name"], fields["remembered"]) = (json!(name), json!(is_remembered))
-        }
-        EventKind::Round(number) => fields["number"] = json!(number),
-        EventKind::Failure(message) => fields["message"] = json!(message),
-        _ => {}
-    }
-    let optional = [
-        ("value", event.value.as_ref().map(value)),
-        ("bound", (!event.bound.is_empty()).then(|| named(&event.bound))),
-        ("given", (!event.given.is_empty()).then(|| named(&event.given))),
-        ("candidates", event.candidates.map(Json::from)),
-        ("operands", (!event.operands.is_empty()).then(|| operands(source, &event.operands))),
-    ];
-    optional.into_iter().filter_map(|(key, field)| Some((key, field?))).for_each(|(key, field)| fields[key] = field);
-    fields
-}
-
-fn operands(source: &Source, operands: &[(Span, Value)]) -> Json {
+pub(super) fn operands(source: &Source, operands: &[(Span, Value)]) -> Json {
     operands.iter().map(|(span, each)| (source.text(*span), value(each))).collect()
 }
 

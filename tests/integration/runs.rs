@@ -25,6 +25,7 @@ fn a_call_has_its_rounds_and_assignments_with_the_variables_in_scope() {
     assert_eq!(assigned, [json!({"a": 12}), json!({"b": 8}), json!({"a": 4}), json!({"b": 0})]);
     assert_eq!(of_kind(&events, "assignment")[0]["variables"], json!({"m": 12, "n": 8, "a": 12}));
     assert_eq!(of_kind(&events, "round")[1]["variables"], json!({"m": 12, "n": 8, "a": 4, "b": 8}));
+    assert_eq!(of_kind(&events, "return")[0]["variables"], json!({"m": 12, "n": 8, "a": 4, "b": 0, "result": 4}));
     assert_eq!(of_kind(&events, "call").len(), 1, "a true clause is folded");
     assert_eq!(of_kind(&trace(&["--full", "gcd(12, 8)"]), "call").len(), 3);
 }
@@ -42,6 +43,7 @@ fn a_formula_keeps_the_parts_that_decide_it() {
     assert_eq!(parts("1 < 2 ⇒ 3 ∉ {3}"), ["1 1 < 2 true", "1 3 ∉ {3} false"]);
     assert_eq!(trace(&["∃x:ℕ[9], y:ℕ[9] with x < y. x⋅y = 12"])[0]["bound"], json!({"x": 2, "y": 6}));
     assert_eq!(trace(&["∀x:Even. x < 7"])[0]["bound"], json!({"x": 8}));
+    assert_eq!(parts("check fibonacci with {0}")[0], "1 check fibonacci with {0} 0");
     let all = trace(&["∀x:ℕ[9]. ∃y:ℕ[9]. x+y = 9"]);
     assert_eq!((&all[0]["candidates"], &all.last().unwrap()["left_out"]), (&json!(10), &json!(6)));
     assert_eq!((&all[3]["given"], &all[3]["bound"]), (&json!({"x": 1}), &json!({"y": 8})));

@@ -98,7 +98,8 @@ impl Log {
         let Some(last) = self.events.last_mut().filter(is_around) else { return Some(head) };
         match (&last.kind, &head.kind) {
             (EventKind::Clause(_) | EventKind::Part, EventKind::Part) => {}
-            (EventKind::Part, EventKind::Call { .. }) => {
+            // The calls that a `check` makes have its span too, but another mode.
+            (EventKind::Part, EventKind::Call { .. }) if self.level.mode == Mode::Calls => {
                 *last = Event { depth: last.depth, given: std::mem::take(&mut last.given), ..head };
             }
             _ => return Some(head),
