@@ -10,7 +10,7 @@ use crate::model::subtyping::{parts, with_parts};
 use crate::model::{Expr, ExprKind, Type};
 
 /// Known by its identity alone.
-static OPEN: LazyLock<Type> = LazyLock::new(|| Type::unit().named("…"));
+static OPEN: LazyLock<Type> = LazyLock::new(Type::unit);
 
 impl Lowerer<'_> {
     pub fn open_element(&mut self) -> Type {

@@ -143,8 +143,7 @@ impl Typing {
         checker.owner = system;
         match is_formula {
             true => checker.expect(expr, Ty::BOOL),
-            // An empty set needs no element type to be shown.
-            false => _ = checker.open_expr(expr),
+            false => _ = checker.expr(expr),
         }
         checker.finish()
     }

@@ -101,7 +101,10 @@ fn both_notations_give_the_value_back() {
         // In a tuple, `false` gets no explanation.
         let printed = prompt(&scratch, &each(&|number| format!("⟨v{number}⟩")));
         let printed = each(&|number| printed[number]['⟨'.len_utf8()..].strip_suffix('⟩').unwrap().to_owned());
-        assert_eq!(prompt(&scratch, &printed), printed, "seed {seed}: on its own");
+        // With no type to go by, `{}` and `[]` are errors, and the keys 0 and 1 make an array.
+        let needs_no_type = |text: &&String| !["{}", "[]", "<0->"].iter().any(|form| text.contains(form));
+        let alone: Vec<String> = printed.iter().filter(needs_no_type).cloned().collect();
+        assert_eq!(prompt(&scratch, &alone), alone, "seed {seed}: on its own");
 
         // A run has a reader's notation, on lines that may be broken.
         let runs = prompt(&scratch, &each(&|number| format!(":trace same{number}(v{number})"))).concat();
