@@ -37,4 +37,5 @@ pub use options::Options;
 #[cfg(any(feature = "cluster", test))]
 pub use peers::{Delivery, StateBatch, owner};
 pub use peers::{Peers, Topic, gather};
+pub use store::Region;
 pub use system::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};

@@ -104,7 +104,7 @@ impl<'a> Automaton<'a> {
     }
 
     /// The row that `source` follows in a graph state.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, source: u32, graph_state: u32) -> Result<&Row, Cutoff> {
         let key = (source, self.letters.of(graph_state));
         let number = match self.row_numbers.get(&key) {

@@ -1,6 +1,5 @@
 //! Strongly connected components, with explicit stacks (Gabow, "Path-based depth-first search for strong and biconnected
-//! components", 2000). The caller gives each node's successors as it is entered, so the graph can be made on the way, and
-//! several searches can take turns.
+//! components", 2000). The caller gives each node's successors as it is entered, so the graph can be made on the way.
 
 use super::StateSet;
 use crate::base::processor::prefetch;

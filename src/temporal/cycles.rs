@@ -39,7 +39,7 @@ pub(super) struct CycleSearch<'a> {
 
 impl<'a> CycleSearch<'a> {
     pub fn new(
-        Question { graph, conditions, budget }: Question<'a>,
+        Question { graph, conditions, budget, .. }: Question<'a>,
         formulas: &'a Formulas,
         root: Id,
     ) -> Result<Self, Cutoff> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::StateSet;
+use super::waits::Wait;
 use crate::base::control::Cutoff;
 use crate::model::Ltl;
 
@@ -18,6 +19,10 @@ const FALSE: Id = Id(0);
 const TRUE: Id = Id(1);
 
 impl Id {
+    pub fn is_false(self) -> bool {
+        self == FALSE
+    }
+
     pub fn is_constant(self) -> bool {
         self == TRUE || self == FALSE
     }
@@ -225,6 +230,23 @@ impl Formulas {
 
     fn eventually(&self, id: Id) -> Option<Id> {
         if let Formula::Until(TRUE, operand) = *self.get(id) { Some(operand) } else { None }
+    }
+
+    /// The sets of `◇(p ∧ □q)` or `◇□q`.
+    pub fn wait(&self, id: Id) -> Option<Wait<'_>> {
+        let set = |id| if let Formula::Now(states) = self.get(id) { Some(&**states) } else { None };
+        let wait = |begins, stays| Some(Wait { begins: set(begins)?, stays: set(self.always(stays)?)? });
+        match self.conjuncts(self.eventually(id)?)[..] {
+            [only] => wait(TRUE, only),
+            [first, second] => wait(first, second).or_else(|| wait(second, first)),
+            _ => None,
+        }
+    }
+
+    /// `◇□` of a set of states.
+    pub fn ends_within(&mut self, states: StateSet) -> Id {
+        let operand = self.now(states);
+        self.limit_of(Connective::And, operand)
     }
 
     /// Whether it is a `◇φ` that no finite run settles. Its automaton can then wait in its first state, at any state of

@@ -20,6 +20,7 @@ mod paths;
 mod product;
 mod screen;
 mod state_set;
+mod waits;
 mod word;
 
 use std::sync::atomic::AtomicU64;
@@ -76,6 +77,10 @@ impl Budget<'_> {
         self.goes_on()
     }
 
+    fn spare(self) -> u64 {
+        self.memory.map_or(u64::MAX, |most| most.saturating_sub(self.held))
+    }
+
     fn holding(self, bytes: u64) -> Self {
         Self { held: self.held + bytes, ..self }
     }
@@ -97,6 +102,7 @@ pub struct Question<'a> {
     pub graph: &'a Graph,
     pub conditions: &'a Conditions,
     pub budget: Budget<'a>,
+    pub threads: usize,
 }
 
 impl Question<'_> {
@@ -107,23 +113,21 @@ impl Question<'_> {
         formula: &Ltl,
         atoms: Vec<StateSet>,
         initial: &dyn InitialStates,
-        threads: usize,
     ) -> Result<Option<Lasso>, Cutoff> {
         let mut formulas = Formulas::new(self.graph.len());
         let with_atoms = self.budget.holding(atoms.iter().map(StateSet::bytes).sum());
         let negation = formulas.translate(formula, &atoms, &|bytes| with_atoms.allows(bytes))?.negative;
         drop(atoms);
-        let question = Question { budget: self.budget.holding(formulas.bytes()), ..self };
         // Each conjunct of the formula has a product of its own, so no automaton grows with the values of a `∀`.
-        let parts = formulas.disjuncts(negation);
-        let mut rest = &parts[..];
-        while let Some((&part, later)) = rest[screen::empty_parts(question, &formulas, rest, threads)..].split_first() {
-            let (product, fair) = CycleSearch::new(question, &formulas, part)?.finish()?;
-            if !fair.is_empty() {
-                let initial = self.graph.initial_in_order(initial)?;
-                return lasso::through(product, (&initial, &fair), self.conditions, question.budget).map(Some);
+        for parts in formulas.disjuncts(negation).chunks(waits::LANES) {
+            let question = Question { budget: self.budget.holding(formulas.bytes()), ..self };
+            for part in screen::open_parts(question, &mut formulas, parts)? {
+                let (product, fair) = CycleSearch::new(question, &formulas, part)?.finish()?;
+                if !fair.is_empty() {
+                    let initial = self.graph.initial_in_order(initial)?;
+                    return lasso::through(product, (&initial, &fair), self.conditions, question.budget).map(Some);
+                }
             }
-            rest = later;
         }
         Ok(None)
     }

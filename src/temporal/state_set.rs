@@ -46,6 +46,16 @@ impl StateSet {
         self.words[state as usize / 64] >> (state % 64) & 1 == 1
     }
 
+    /// The states from `64 * index` on.
+    pub(super) fn word(&self, index: usize) -> u64 {
+        self.words[index]
+    }
+
+    /// How many states are in both.
+    pub(super) fn common(&self, other: &Self) -> u64 {
+        self.words.iter().zip(&other.words).map(|(own, other)| u64::from((own & other).count_ones())).sum()
+    }
+
     pub fn bytes(&self) -> u64 {
         size_of_val(&self.words[..]) as u64
     }

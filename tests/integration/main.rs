@@ -19,6 +19,7 @@ mod generator;
 mod imports;
 mod large;
 mod layouts;
+mod liveness;
 mod long_texts;
 mod lsp;
 mod mutations;

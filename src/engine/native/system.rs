@@ -88,6 +88,7 @@ impl TransitionSystem for System<'_> {
             expanding: self.expanding.runner(),
             labelling: None,
             recording: None,
+            places: Vec::new(),
             evaluator: None,
         })
     }
@@ -106,6 +107,7 @@ struct NativeExpander<'p, 'm> {
     expanding: Runner<'p, 'm>,
     labelling: Option<Runner<'p, 'm>>,
     recording: Option<Runner<'p, 'm>>,
+    places: Vec<u32>,
     /// For the actions that native code does not label.
     evaluator: Option<Evaluator<'m>>,
 }
@@ -128,24 +130,32 @@ fn add_findings(machine: &mut Machine, first: u32, out: &mut Batch) {
     out.marks.extend(machine.marks.iter().map(|mark| Mark { index: first + mark.index, ..*mark }));
 }
 
-/// Adds the records of a run on so many states, by a counting sort on their sources.
+/// Adds the records of a run on so many states, by a counting sort on their sources. `places` is scratch memory.
+///
+/// Each loop has at most one look-up before a store, as the processor may hold later reads back for that store.
 #[inline(always)]
-fn add_records(records: &[u64], states: usize, words: usize, edges: &mut Transitions) {
-    let source = |record: &[u64]| (record[words] >> 32) as usize;
+fn add_records(records: &[u64], states: usize, words: usize, places: &mut Vec<u32>, edges: &mut Transitions) {
+    let (records, source) =
+        (records.chunks_exact(words + 2), |record: &[u64]| (record[words] >> 32) as usize % MAX_STATES);
     let Transitions { successors, labels, ends, .. } = edges;
-    let (earlier, mut end) = (ends.len(), labels.len());
-    ends.resize(earlier + states, 0);
-    let places = &mut ends[earlier..];
-    records.chunks_exact(words + 2).for_each(|record| places[source(record)] += 1);
-    places.iter_mut().for_each(|place| end += std::mem::replace(place, end));
-    successors.resize(end * words, 0);
-    labels.resize(end, Label::default());
+    let (mut starts, mut end) = ([0_u32; MAX_STATES], labels.len() as u32);
+    places.resize(records.len(), 0);
+    for (place, record) in places.iter_mut().zip(records.clone()) {
+        *place = starts[source(record)];
+        starts[source(record)] = *place + 1;
+    }
+    ends.extend(starts[..states].iter_mut().map(|start| {
+        end += std::mem::replace(start, end);
+        end as usize
+    }));
+    places.iter_mut().zip(records.clone()).for_each(|(place, record)| *place += starts[source(record)]);
+    successors.resize(end as usize * words, 0);
+    labels.resize(end as usize, Label::default());
     let (successors, labels) = (&mut successors[..], &mut labels[..]);
-    for record in records.chunks_exact(words + 2) {
-        let place = &mut places[source(record)];
-        successors[*place * words..][..words].copy_from_slice(&record[..words]);
-        labels[*place] = Label { action: record[words] as u32, instance: record[words + 1] };
-        *place += 1;
+    for (&place, record) in places.iter().zip(records) {
+        let label = Label { action: record[words] as u32, instance: record[words + 1] };
+        successors[place as usize * words..][..words].copy_from_slice(&record[..words]);
+        labels[place as usize] = label;
     }
 }
 
@@ -172,7 +182,7 @@ impl Expander for NativeExpander<'_, '_> {
             at_width(
                 words,
                 #[inline(always)]
-                |words| add_records(runner.machine.output(), chunk.len() / words, words, edges),
+                |words| add_records(runner.machine.output(), chunk.len() / words, words, &mut self.places, edges),
             );
             add_findings(&mut runner.machine, first, out);
         }

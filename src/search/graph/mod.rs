@@ -108,7 +108,7 @@ impl Graph {
     }
 
     /// Every transition of a state, those back to itself too, in any order.
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, number: u32) -> Edges<'_> {
         self.pages[number as usize / PAGE].edges(number as usize % PAGE)
     }

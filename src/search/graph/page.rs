@@ -88,6 +88,7 @@ fn read(words: &[AtomicU64], at: usize, bits: u8) -> u64 {
 }
 
 impl Format {
+    #[inline(always)]
     fn start_words(self) -> usize {
         ((PAGE + 1) * usize::from(self.start_bits)).div_ceil(64)
     }
@@ -98,14 +99,14 @@ impl Page {
         self.segment[self.start as usize..].iter().zip(words).for_each(|(place, &word)| place.store(word, Relaxed));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, position: usize) -> Edges<'_> {
         let (words, format) = (&self.segment[self.start as usize..], self.format);
-        let [at, end] = [position, position + 1].map(|position| {
-            let edge = read(words, position * usize::from(format.start_bits), format.start_bits) as usize;
-            64 * format.start_words() + edge * usize::from(format.edge_bits)
-        });
-        Edges { words, at, end, format }
+        let (bits, first) = (usize::from(format.start_bits), 64 * format.start_words());
+        let at = read(words, position * bits, format.start_bits) as usize;
+        let end = read(words, (position + 1) * bits, format.start_bits) as usize;
+        let edge_bits = usize::from(format.edge_bits);
+        Edges { words, at: first + at * edge_bits, end: first + end * edge_bits, format }
     }
 
     /// To wait for a state's start would double the delay. So this guesses where its edges lie, from the page's mean.
@@ -130,6 +131,7 @@ pub struct Edges<'a> {
 }
 
 impl Edges<'_> {
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.at == self.end
     }

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::compression::{self, TreeCompressor};
-use super::dictionary::{Absent, Dictionary, MAX_CAPACITY};
+use super::dictionary::{Dictionary, MAX_CAPACITY};
 use crate::search::TransitionSystem;
 use crate::search::pool::Pool;
 
@@ -20,7 +20,7 @@ pub struct Numbering {
 pub struct Numbers {
     compressor: compression::Scratch,
     keys: Vec<u64>,
-    absent: Absent,
+    homes: Vec<(u32, u32)>,
     numbers: Vec<u32>,
 }
 
@@ -51,17 +51,18 @@ impl Numbering {
 
     /// The most that the keys of so many states take, which is while their dictionary last grows.
     pub fn peak_bytes_of_keys(states: u64) -> u64 {
-        24 * (states + 1).next_power_of_two()
+        let capacity = (states as usize + 1).next_power_of_two();
+        (Dictionary::bytes_for(1, capacity) + Dictionary::bytes_for(1, capacity / 2)) as u64
     }
 
     /// The number of each of `states`. `None` if it needs [room](Self::make_room) first.
     pub fn number_all<'s>(&self, states: &[u64], scratch: &'s mut Numbers) -> Option<&'s [u32]> {
-        let Numbers { compressor, keys, absent, numbers } = scratch;
+        let Numbers { compressor, keys, homes, numbers } = scratch;
         let keys = match &self.compressor {
             Some(tree) => tree.compress(states, compressor, keys).map(|()| &keys[..])?,
             None => states,
         };
-        self.keys.number_densely(keys, numbers, absent).then_some(numbers)
+        self.keys.number_densely(keys, numbers, homes).then_some(numbers)
     }
 
     /// Grows what is full. `None` if it would then hold more than `quota` bytes, or cannot grow.

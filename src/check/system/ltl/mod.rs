@@ -118,8 +118,8 @@ impl Clauses<'_> {
             atoms::Atoms::TrueIn(atoms) => {
                 let (conditions, threads) =
                     (&conditions(system, clause, self.graph), self.subject.context.request.thread_count());
-                let question = Question { graph: self.graph, conditions, budget: self.budget };
-                match question.counterexample(&clause.formula, atoms, self.in_order, threads)? {
+                let question = Question { graph: self.graph, conditions, budget: self.budget, threads };
+                match question.counterexample(&clause.formula, atoms, self.in_order)? {
                     Some(lasso) => self.confirm(clause, &lasso)?,
                     None => return Ok(None),
                 }

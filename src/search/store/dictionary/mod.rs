@@ -2,6 +2,8 @@
 //!
 //! Invariant: a value keeps its number until the dictionary is cleared. Numbers depend on timing, so they never leave the process.
 
+mod dense;
+
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -32,9 +34,6 @@ const LARGE: usize = 2 << 20;
 
 /// Where the search for a value starts or goes on in the index, and the value's tag.
 type Home = (u32, u32);
-
-/// The positions of the values that a look-up has not found.
-pub type Absent = Vec<(usize, Home)>;
 
 pub struct Dictionary {
     words: usize,
@@ -115,40 +114,12 @@ impl Dictionary {
                     is_whole &= at_width(
                         self.words,
                         #[inline(always)]
-                        |words| {
-                            self.number_group(
-                                words,
-                                values,
-                                numbers,
-                                #[inline(always)]
-                                |position, home| self.number(&values[position * words..][..words], home),
-                            )
-                        },
+                        |words| self.number_group(words, values, numbers),
                     );
                 }
                 is_whole
             },
         )
-    }
-
-    /// The same for values of one word, in a dictionary that gets them in no other way. The threads look up together,
-    /// but take turns to add. So no number goes unused, and the new ones of a call are consecutive.
-    pub fn number_densely(&self, values: &[u64], numbers: &mut Vec<u32>, absent: &mut Absent) -> bool {
-        numbers.resize(values.len(), 0);
-        absent.clear();
-        at_best(
-            #[inline(always)]
-            || {
-                for (group, (values, numbers)) in values.chunks(GROUP).zip(numbers.chunks_mut(GROUP)).enumerate() {
-                    self.number_group(1, values, numbers, |position, home| {
-                        absent.push((group * GROUP + position, home));
-                        None
-                    });
-                }
-            },
-        );
-        let _turn = lock(&self.turn.0);
-        absent.iter().all(|&(at, home)| self.number(&[values[at]], home).map(|it| numbers[at] = it).is_some())
     }
 
     #[inline(always)]
@@ -175,15 +146,9 @@ impl Dictionary {
     }
 
     /// A look-up misses the cache twice: in the index, then in the values. Each pass prefetches one of the two for the
-    /// whole group, so that the waits overlap. `add` gets the positions of the values that are not found so.
+    /// whole group, so that the waits overlap.
     #[inline(always)]
-    fn number_group(
-        &self,
-        words: usize,
-        values: &[u64],
-        numbers: &mut [u32],
-        mut add: impl FnMut(usize, Home) -> Option<u32>,
-    ) -> bool {
+    fn number_group(&self, words: usize, values: &[u64], numbers: &mut [u32]) -> bool {
         let (index, stored) = (&self.index[..], &self.values[..]);
         let mut homes = [(0, 0); GROUP];
         for (value, home) in values.chunks_exact(words).zip(&mut homes) {
@@ -210,7 +175,7 @@ impl Dictionary {
         }
         let mut is_whole = true;
         for position in away[..count].iter().map(|&position| position as usize) {
-            let number = add(position, homes[position]);
+            let number = self.number(&values[position * words..][..words], homes[position]);
             numbers[position] = number.unwrap_or(MISSING);
             is_whole &= number.is_some();
         }
@@ -255,7 +220,11 @@ impl Dictionary {
 
     /// The size after [`Self::grow`].
     pub fn grown_bytes(&self) -> usize {
-        4 * Self::index_len(self.grown_capacity()) + 8 * self.words * self.grown_capacity()
+        Self::bytes_for(self.words, self.grown_capacity())
+    }
+
+    pub fn bytes_for(words: usize, capacity: usize) -> usize {
+        4 * Self::index_len(capacity) + 8 * words * capacity
     }
 
     /// `None` if there is no memory, or no more numbers of [`NUMBER_BITS`] bits.
