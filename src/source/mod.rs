@@ -11,7 +11,7 @@ mod text;
 
 pub use code::Code;
 pub use decode::{MAX_FILE_BYTES, Undecodable, decode};
-pub use diagnostic::{Diagnostic, Label, Severity, has_errors, nearest};
+pub use diagnostic::{Diagnostic, Fix, Label, Severity, has_errors, nearest};
 pub use imports::{ImportedFile, Imports};
 pub use lines::{LINE_BREAKS, first_line, line_starts, lines};
 pub use misleading::misleading;

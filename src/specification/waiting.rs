@@ -35,7 +35,10 @@ impl Specification {
             return self.clone();
         }
         let ready = self.declarations().filter(|declaration| waiting.constant_for(declaration.span).is_none());
-        Self { pieces: vec![Arc::new(File { declarations: ready.cloned().collect() })], ..self.clone() }
+        Self {
+            pieces: vec![Arc::new(File { declarations: ready.cloned().collect(), ..File::default() })],
+            ..self.clone()
+        }
     }
 
     /// A name in `piece` whose declaration waits, and the constant that it waits for.

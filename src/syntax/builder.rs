@@ -183,7 +183,8 @@ impl<'a> Builder<'a> {
         }
         path.reverse();
         let ExprKind::Name(name) = target.kind else {
-            self.error(target.span, "only a variable, or a part of one, can be assigned", "not a variable");
+            let error = Diagnostic::error(Code::Syntax, "only a variable, or a part of one, can be assigned");
+            self.report(error.label(target.span, "not a variable").help("an element is assigned as `a[i] ≔ e;`"));
             return (span, CommandKind::Error);
         };
         (span, CommandKind::Assign { name, path, value })

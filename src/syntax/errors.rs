@@ -1,20 +1,19 @@
 //! Puts the parser's errors into words, and leaves out those that only follow from an earlier one.
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 use lalrpop_util::{ErrorRecovery, ParseError};
 
 use super::MAX_NESTING;
-use super::ast::{BinaryOperator as Op, TemporalUnary};
+use super::advice::{Advice, Scene};
 use super::token::{Kind, Token};
-use crate::source::{Code, Diagnostic, LINE_BREAKS, Source, Span, nearest};
+use crate::source::{Code, Diagnostic, LINE_BREAKS, Severity, Source, Span, nearest};
 
 /// Locations are places in the list of marked tokens.
 pub type Recovery = ErrorRecovery<usize, Token, Infallible>;
 
-/// Advice, and perhaps an edit.
-type Hint = (String, Option<(Span, &'static str)>);
-
+#[derive(Clone)]
 pub struct Failure {
     /// The first token that cannot continue the text; past the last if the text ends early.
     pub at: usize,
@@ -45,14 +44,17 @@ impl Failure {
         } else {
             next(resumed, &|kind| kind == Kind::Semicolon) + 1
         };
-        let next_member =
-            next(resumed, &|kind| matches!(kind, Kind::Action | Kind::Init | Kind::Ltl | Kind::Component));
+        let next_member = next(resumed, &starts_member);
         let expected = expected.iter().map(|name| name.trim_matches('"').to_owned()).collect();
         Self { at, expected, quiet_until: quiet_until.min(next_member), dropped: recovery.dropped_tokens.len() }
     }
 
+    /// A terminal of the grammar, or `declaration`.
     fn expects(&self, terminal: &str) -> bool {
-        self.expected.iter().any(|expected| expected == terminal)
+        match terminal {
+            "declaration" => self.expected.is_empty() || self.expects("import"),
+            _ => self.expected.iter().any(|expected| expected == terminal),
+        }
     }
 
     /// What could have come, with whole classes of token named as such.
@@ -111,30 +113,72 @@ pub struct Context<'a> {
     pub source: &'a Source,
     pub tokens: &'a [Token],
     pub next: Option<Token>,
+    /// Looking for advice is slow, so it is not done for errors that will not be shown.
+    pub may_advise: bool,
 }
 
 impl Context<'_> {
-    pub fn describe(&self, failures: &[Failure], diagnostics: &mut Vec<Diagnostic>) {
-        let mut quiet_until = None;
+    /// Adds the errors to `diagnostics`, and amends those of the lexer. Gives the places where the tree may be misread.
+    pub fn describe(
+        &self,
+        failures: &[Failure],
+        lexical: &mut Vec<Diagnostic>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<Span> {
+        let (mut quiet_until, mut doubtful) = (None, Vec::new());
         for failure in failures {
             let follows = quiet_until.is_some_and(|until| failure.at <= until || failure.at >= self.tokens.len());
-            let reported = self.tokens.get(failure.at).is_some_and(|token| token.kind == Kind::Invalid);
-            if !follows && !reported {
-                diagnostics.push(self.diagnostic(failure));
-            }
             quiet_until = quiet_until.max(Some(failure.quiet_until));
+            if follows {
+                continue;
+            }
+            let failure = &self.rewound(failure);
+            let found = self.tokens.get(failure.at);
+            let advice = self.may_advise.then(|| self.advice(failure)).flatten();
+            let statement = self.around(failure.at, |kind| matches!(kind, Kind::Semicolon | Kind::LeftBlock));
+            let member = self.around(failure.at, starts_member);
+            // Where a word or two will not mend it, the parser has no way back into step.
+            let is_brace = found.is_some_and(|token| matches!(token.kind, Kind::LeftBrace | Kind::LeftBlock));
+            if advice.as_ref().is_some_and(|advice| advice.fix.is_none() || is_brace) {
+                quiet_until = quiet_until.max(Some(member.end));
+                let member = self.span_of(member);
+                doubtful.retain(|&statement| !member.contains(statement));
+                doubtful.push(member);
+            } else if found.is_some() {
+                doubtful.push(self.span_of(statement.clone()));
+            }
+            match (found.filter(|token| token.kind == Kind::Invalid), advice) {
+                (None, advice) => diagnostics.push(self.diagnostic(failure, advice)),
+                (Some(token), Some(advice)) => amend(lexical, token.span, self.span_of(statement), advice),
+                (Some(_), None) => {}
+            }
         }
+        doubtful
     }
 
-    fn diagnostic(&self, failure: &Failure) -> Diagnostic {
-        let before = &self.tokens[..failure.at];
-        // Without its colon, the name that starts an `ltl` clause is more likely a variable outside `⟦…⟧`.
-        if let [.., word, name] = before
+    /// The tokens from the last boundary before `at` to the first after it.
+    fn around(&self, at: usize, is_boundary: fn(Kind) -> bool) -> Range<usize> {
+        let start = self.tokens[..at].iter().rposition(|token| is_boundary(token.kind)).unwrap_or(0);
+        start..(at..self.tokens.len()).find(|&at| is_boundary(self.tokens[at].kind)).unwrap_or(self.tokens.len())
+    }
+
+    fn span_of(&self, tokens: Range<usize>) -> Span {
+        self.tokens[tokens.start].span.to(self.tokens[tokens.end - 1].span)
+    }
+
+    /// Without its colon, the name that starts an `ltl` clause is more likely a variable outside `⟦…⟧`.
+    fn rewound(&self, failure: &Failure) -> Failure {
+        if let [.., word, name] = &self.tokens[..failure.at]
             && matches!((word.kind, name.kind), (Kind::Ltl | Kind::RightBracket, Kind::Name))
             && failure.expected == [":"]
         {
-            return self.diagnostic(&Failure { at: failure.at - 1, expected: vec!["⟦".into()], ..*failure });
+            return Failure { at: failure.at - 1, expected: vec!["⟦".into()], ..*failure };
         }
+        failure.clone()
+    }
+
+    fn diagnostic(&self, failure: &Failure, advice: Option<Advice>) -> Diagnostic {
+        let before = &self.tokens[..failure.at];
         let previous = *before.iter().rfind(|token| token.kind != Kind::End).unwrap_or(&self.tokens[0]);
         let gap = Span { start: previous.span.end, ..previous.span };
         let expectation = failure.expectation();
@@ -146,13 +190,8 @@ impl Context<'_> {
         };
         let error = Diagnostic::error(Code::Syntax, format!("expected {expectation}, found {shown}"))
             .label(found.map_or(gap, |token| token.span), format!("expected {expectation}"));
-        let hint = |found| self.lost_symbol(failure, previous, found).or_else(|| self.hint(failure, previous, found));
-        if let Some((help, fix)) = found.and_then(hint) {
-            let error = error.help(help);
-            return match fix {
-                Some((span, replacement)) => error.fix(span, replacement),
-                None => error,
-            };
+        if let Some(Advice { help, fix }) = advice {
+            return Diagnostic { fix: fix.map(Box::new), ..error.help(help) };
         }
         let ends_line = |found: Token| self.source.text(gap.to(found.span)).contains(LINE_BREAKS);
         if failure.expects(";") && !failure.expects("truth") && found.is_none_or(ends_line) {
@@ -169,7 +208,7 @@ impl Context<'_> {
     }
 
     /// Recognises a symbol that copying from a PDF has turned into other tokens.
-    fn lost_symbol(&self, failure: &Failure, previous: Token, found: Token) -> Option<Hint> {
+    fn lost_symbol(&self, failure: &Failure, previous: Token, found: Token) -> Option<Advice> {
         let next = self.tokens.get(failure.at + 1).map_or(found.span, |next| next.span);
         let (with_previous, with_next) = (previous.span.to(found.span), found.span.to(next));
         let (span, meant) = match (self.source.text(previous.span), self.source.text(found.span)) {
@@ -186,112 +225,58 @@ impl Context<'_> {
             },
         };
         let help = format!("did you mean `{meant}`? Copying from a PDF can turn it into `{}`", self.source.text(span));
-        Some((help, Some((span, meant))))
+        Some(Advice { help, ..Advice::replace(span, meant) })
     }
 
-    /// For the mistakes that people often make.
-    fn hint(&self, failure: &Failure, previous: Token, found: Token) -> Option<Hint> {
-        use Kind::*;
-        const STARTERS: [&str; 18] = [
-            "import",
-            "constraint",
-            "transition",
-            "refines",
-            "val",
-            "type",
-            "enumtype",
-            "rectype",
-            "fun",
-            "pred",
-            "theorem",
-            "proc",
-            "axiom",
-            "shared",
-            "distributed",
-            "invariant",
-            "action",
-            "component",
-        ];
-        let advise = |help: &str| Some((help.to_owned(), None));
-        let replace = |span, meant: &'static str| Some((format!("did you mean `{meant}`?"), Some((span, meant))));
-        let (text, both) = (self.source.text(found.span), previous.span.to(found.span));
-        let adjacent = previous.span.end == found.span.start;
-        let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic());
-        let in_declaration = failure.at < self.tokens.len();
-        let starts_something = failure.expects("theorem") || failure.expects("action") || failure.expected.is_empty();
-        let after_operand = previous.kind.ends_operand() && in_declaration;
-        match (previous.kind, found.kind) {
-            (_, Return) => advise("`return` can only be the last thing in a procedure; keep the result in a variable"),
-            (Name, LeftBracket) if self.source.text(previous.span) == "Seq" => {
-                advise("every type is finite: write `Seq[n,T]` for the sequences of at most n elements")
-            }
-            (_, UpdateWith) if failure.expects("with") => {
-                advise("`with [` starts an update: put the condition in parentheses")
-            }
-            (_, MapsTo) => advise("a map is written `[x:T ↦ e]`, with one variable that goes through a type"),
-            (_, LeadsTo) if failure.expects("operator") => advise("`↝` joins temporal formulas, as in `⟦F⟧ ↝ ⟦G⟧`"),
-            (Operator(Op::Concatenate), Semicolon) => advise("`++` joins two sequences; to count up, write `i ≔ i+1`"),
-            (LeftBracket, Operator(Op::Range)) => advise("a slice needs its first index, as in `s[0..n]`"),
-            (Name, Name) if self.source.text(previous.span) == "not" && failure.expects("is") => {
-                advise("a negation is written in front, as in `¬F` or `¬(m is ask)`")
-            }
-            (_, Type | Enumtype | Rectype) if failure.expects("action") => advise("declare types before the system"),
-            (_, Val) if failure.expects("action") => {
-                advise("declare a constant before the system, or use a `fun` with no parameters")
-            }
-            (Name, Iff) if failure.expects("(") && !failure.expects("⇔") => {
-                advise("this operation needs its parentheses, as in `p()`")
-            }
-            (Name, LeftParen) if failure.expects(":") && failure.expects(")") && !failure.expects("operator") => {
-                advise("patterns do not nest: name this argument, and `match` it in turn")
-            }
-            (Nat, _) => advise("every type is finite: write `ℕ[n]` for the numbers from 0 to n"),
-            (Int, _) => advise("every type is finite: write `ℤ[a,b]` for the numbers from a to b"),
-            (Equal | Assign, Equal) if adjacent => replace(both, "="),
-            (RightBrace, Semicolon) if starts_something => {
-                Some(("no `;` follows this `}`".into(), Some((found.span, ""))))
-            }
-            (_, Else) if failure.expects(";") => advise("a command keeps its `;` before `else`"),
-            (_, Semicolon) if failure.expects("else") => advise("an `if` that gives a value needs an `else`"),
-            (_, Assign) if failure.expects("=") && !failure.expects("operator") => replace(found.span, "="),
-            (_, Equal | Assign) if failure.expects("⇔") && !failure.expects("connective") => replace(found.span, "⇔"),
-            (_, Iff) if failure.expects("=") => replace(found.span, "="),
-            (_, In) if after_operand => replace(found.span, "∈"),
-            (_, And) if failure.expects("connective") => replace(found.span, "∧"),
-            (_, Name) if failure.expects("connective") && text == "or" => replace(found.span, "∨"),
-            (_, Arrow) if failure.expects("connective") => replace(found.span, "⇒"),
-            (_, Bar) if after_operand && self.source.text(self.rest(found)).starts_with("||") => {
-                replace(Span { end: found.span.end + 1, ..found.span }, "∨")
-            }
-            (_, Bang) if failure.expects("¬") => replace(found.span, "¬"),
-            (_, Modality(TemporalUnary::Eventually)) if failure.expects("operator") => replace(found.span, "≠"),
-            (Equal, Operator(Op::Less)) if adjacent => replace(both, "≤"),
-            (_, Modality(_) | LeftState) if failure.expects("truth") => {
-                advise("this can stand only in an `ltl` clause")
-            }
-            _ if failure.expects("⟦") => {
-                advise("in an `ltl` clause, a formula of the state stands in `⟦…⟧` or `[[…]]`")
-            }
-            (_, LeftBlock) if failure.expects("do") => advise("a loop has `do` before its body"),
-            (_, Name) if starts_something && text == "import" => {
-                advise("write `import \"path\";` before all declarations")
-            }
-            (_, Name) if starts_something => replace(found.span, nearest(text, STARTERS)?),
-            (_, Name) => None,
-            _ if is_word && in_declaration && failure.expects("name") && self.is_used_as_name(failure) => {
-                Some((format!("`{text}` is a reserved word, and cannot be a name"), None))
-            }
-            _ => None,
+    fn advice(&self, failure: &Failure) -> Option<Advice> {
+        let (before, after) = self.tokens.split_at(failure.at);
+        let previous = *before.iter().rfind(|token| token.kind != Kind::End)?;
+        let found = after.first().copied().or(self.next)?;
+        let scene = Scene::new(self.source, before, after.iter().copied().chain(self.next));
+        let count = |kinds: &[Kind]| self.tokens.iter().filter(|token| kinds.contains(&token.kind)).count();
+        let holds = |word: &str| match word {
+            "unclosed" => count(&[Kind::LeftBlock, Kind::LeftBrace]) > count(&[Kind::RightBrace]),
+            terminal => failure.expects(terminal),
+        };
+        self.lost_symbol(failure, previous, found)
+            .or_else(|| scene.advice(&holds))
+            .or_else(|| self.wrong_word(failure, found))
+    }
+
+    /// A keyword that is misspelt, or that is used as a name.
+    fn wrong_word(&self, failure: &Failure, found: Token) -> Option<Advice> {
+        const DECLARATIONS: &str = "import val type enumtype rectype fun pred theorem proc axiom shared distributed";
+        const MEMBERS: &str = "constraint transition refines fun pred proc invariant action component";
+        let text = self.source.text(found.span);
+        if found.kind == Kind::Name {
+            let starters =
+                [("declaration", DECLARATIONS), ("action", MEMBERS), ("requires", "requires ensures decreases")];
+            let (_, words) = starters.into_iter().find(|(place, _)| failure.expects(place))?;
+            return Some(Advice::replace(found.span, nearest(text, words.split(' '))?));
         }
+        let is_word = found.kind != Kind::Invalid && text.starts_with(|first: char| first.is_ascii_alphabetic());
+        let is_name =
+            is_word && failure.at < self.tokens.len() && failure.expects("name") && self.is_used_as_name(failure);
+        is_name.then(|| Advice { help: format!("`{text}` is a reserved word, and cannot be a name"), fix: None })
     }
 
     fn is_used_as_name(&self, failure: &Failure) -> bool {
         let next = self.tokens.get(failure.at + 1).map(|token| token.kind);
         !failure.expects("truth") || next.is_some_and(|kind| kind.is_closer() || kind.binary_operator().is_some())
     }
+}
 
-    fn rest(&self, from: Token) -> Span {
-        from.span.to(self.tokens[self.tokens.len() - 1].span)
+fn starts_member(kind: Kind) -> bool {
+    matches!(kind, Kind::Action | Kind::Init | Kind::Ltl | Kind::Component)
+}
+
+/// Gives the lexer's error at `place` the advice. The foreign symbols in the rest of `statement` belong to the same mistake.
+fn amend(lexical: &mut Vec<Diagnostic>, place: Span, statement: Span, Advice { help, fix }: Advice) {
+    let rest = Span { start: place.end, ..statement };
+    let is_foreign = |said: &Diagnostic| said.code == Code::Syntax && said.severity == Severity::Error;
+    lexical.retain(|said| fix.is_some() || !is_foreign(said) || !said.span().is_some_and(|span| rest.contains(span)));
+    if let Some(said) = lexical.iter_mut().find(|said| is_foreign(said) && said.span() == Some(place)) {
+        (said.help, said.fix) = (Some(help), fix.map(Box::new));
     }
 }
 

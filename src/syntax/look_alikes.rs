@@ -39,7 +39,8 @@ const PIECES: &[(&str, &str)] = &[
     ("–>", "->"),
 ];
 
-/// Text from other notations, and what it most likely stands for. The guess is offered, never taken.
+/// Text from other notations, and what it stands for. That is offered, never taken. A symbol with several readings,
+/// such as `⊂`, belongs in `advice`.
 const FOREIGN: &[(&str, &str)] = &[
     ("&&", "∧"),
     ("&", "∧"),
@@ -48,15 +49,12 @@ const FOREIGN: &[(&str, &str)] = &[
     ("→", "⇒"),
     ("⟶", "⇒"),
     ("↔", "⇔"),
-    ("≡", "⇔"),
     ("←", "≔"),
-    ("⊂", "⊆"),
     ("…", ".."),
-    ("÷", "/"),
-    ("²", "^2"),
     ("—", "-"),
     ("∼", "¬"),
     ("Ø", "∅"),
+    ("ø", "∅"),
     ("ε", "∈"),
     ("ϵ", "∈"),
     ("𝔹", "Bool"),

@@ -3,6 +3,7 @@
 //! Invariant: parsing always gives a tree and diagnostics, in time and memory linear in the text. Each declaration is
 //! parsed on its own, so an error in one leaves the others whole.
 
+mod advice;
 pub mod ast;
 mod builder;
 mod errors;

@@ -44,6 +44,9 @@ pub struct Parser<'a> {
     await_is_value: bool,
     /// The tokens that recovery has passed over. Past [`MAX_TOKENS_WITHOUT_NODE`], the rest of the file is not parsed.
     dropped: usize,
+    /// How many declarations have had a syntax error.
+    errors: usize,
+    doubtful: Vec<Span>,
 }
 
 impl<'a> Parser<'a> {
@@ -52,7 +55,20 @@ impl<'a> Parser<'a> {
         let tokens = lexer::lex(source, piece, &mut diagnostics);
         let ended_early = tokens.last().is_some_and(|last| lexer::is_unclosed_comment(source.text(last.span)));
         let split_words = lexer::split_words(source, piece, &tokens);
-        Self { source, piece, ids, tokens, diagnostics, split_words, ended_early, await_is_value: false, dropped: 0 }
+        let (await_is_value, dropped, errors, doubtful) = Default::default();
+        Self {
+            source,
+            piece,
+            ids,
+            tokens,
+            diagnostics,
+            split_words,
+            ended_early,
+            await_is_value,
+            dropped,
+            errors,
+            doubtful,
+        }
     }
 
     pub fn check_line_breaks(&mut self) {
@@ -81,7 +97,7 @@ impl<'a> Parser<'a> {
                 _ => self.unreadable(part),
             }
         });
-        let mut file = File { declarations: declarations.collect() };
+        let mut file = File { declarations: declarations.collect(), doubtful: std::mem::take(&mut self.doubtful) };
         self.drop_late_imports(&mut file);
         file
     }
@@ -151,7 +167,9 @@ impl<'a> Parser<'a> {
         if next.is_none() && failures.first().is_some_and(|first| first.at == tokens.len()) {
             self.ended_early |= !crate::source::has_errors(&self.diagnostics);
         }
-        Context { source: self.source, tokens: &tokens, next }.describe(&failures, &mut diagnostics);
+        let context = Context { source: self.source, tokens: &tokens, next, may_advise: self.errors < MAX_ERRORS };
+        self.doubtful.extend(context.describe(&failures, &mut self.diagnostics, &mut diagnostics));
+        self.errors += usize::from(!failures.is_empty());
         self.diagnostics.append(&mut diagnostics);
         self.diagnostics.extend(too_deep.map(errors::too_deep));
         // A declaration that is still being typed often lacks only its `;`, and an editor wants its tree.

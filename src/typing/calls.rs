@@ -1,5 +1,6 @@
 //! Which operation a call or a `check` means.
 
+use super::advice::Role;
 use super::checker::Checker;
 use super::shapes::Ty;
 use super::{DefinitionId, DefinitionKind, Space};
@@ -16,12 +17,18 @@ impl Checker<'_> {
         {
             self.addition(name.span, "`await`");
             self.typing.reread.insert(first.id);
+            self.activity.acts = true;
             return self.expect(expr, Ty::BOOL);
         }
-        match &expr.bare().kind {
+        let (outer, reported) = (std::mem::take(&mut self.activity), self.diagnostics.len());
+        let ty = match &expr.bare().kind {
             ExprKind::Call { name, arguments } => self.call(name, arguments, true),
             _ => self.expr(expr),
         };
+        if self.diagnostics.len() == reported {
+            self.warn_of_dropped_value(expr, ty, self.activity);
+        }
+        self.activity.acts |= outer.acts;
     }
 
     pub fn call(&mut self, name: &Name, arguments: &[Expr], is_command: bool) -> Ty {
@@ -51,6 +58,7 @@ impl Checker<'_> {
         };
         self.refer(name, id);
         self.use_member(name, id, is_command);
+        self.activity.acts |= self.acts(id);
         self.typing.definition(id).ty
     }
 
@@ -85,7 +93,7 @@ impl Checker<'_> {
         let all = Some(self.operations_in_scope(name)).filter(|all| !all.is_empty());
         if all.is_none() && !self.unread.contains(name.text.as_str()) {
             let unknown = |known: &mut dyn Iterator<Item = &str>| {
-                self.unknown(name, format!("there is no operation `{}`", name.text), known)
+                self.unknown_as(Some(Role::Operation), name, format!("there is no operation `{}`", name.text), known)
             };
             let later =
                 self.owners().filter(Option::is_some).find_map(|it| self.typing.operations_of(it, &name.text).first());
@@ -105,6 +113,7 @@ impl Checker<'_> {
                     unknown(&mut tables.chain([&self.typing.constructors]).flat_map(|it| it.keys().map(|name| &**name)))
                 }
             };
+            self.unresolved.extend((diagnostic.labels.len() == 1).then_some((name.span, Role::Operation)));
             self.report(diagnostic);
         }
         all

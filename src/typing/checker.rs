@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::advice::{self, Role};
 use super::assignments::Assignments;
 use super::shapes::{Kind, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Ty};
+use super::suspects::Activity;
 use super::{DefinitionId, Typing};
 use crate::base::sort;
 use crate::source::{Code, Diagnostic, Source, Span};
@@ -14,13 +16,15 @@ use crate::syntax::ast::{Binding, Expr, Name};
 pub struct Checker<'a> {
     pub typing: &'a mut Typing,
     pub source: &'a Source,
-    diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The local definitions of each name that are in scope, the innermost last.
     pub locals: FxHashMap<Arc<str>, Vec<DefinitionId>>,
     /// The same definitions, in the order in which they leave scope when popped.
     pub scope: Vec<DefinitionId>,
     /// Names that unreadable text may have declared.
     pub unread: FxHashSet<&'a str>,
+    /// The unknown names, which may yet be declared further down.
+    pub unresolved: Vec<(Span, Role)>,
     /// Forward declarations that wait for their definition.
     pub undefined: FxHashSet<DefinitionId>,
     pub system: Option<DefinitionId>,
@@ -35,6 +39,9 @@ pub struct Checker<'a> {
     doubtful_dot: Option<usize>,
     /// Only in a procedure.
     pub assignments: Option<Assignments>,
+    pub activity: Activity,
+    /// Whether this is a procedure whose result is `()`.
+    pub returns_nothing: bool,
 }
 
 /// What an expression may read, for where it stands. Each number is that of the first definition inside that place.
@@ -58,6 +65,7 @@ impl<'a> Checker<'a> {
             locals: FxHashMap::default(),
             scope: Vec::new(),
             unread: FxHashSet::default(),
+            unresolved: Vec::new(),
             undefined: FxHashSet::default(),
             system: None,
             owner: None,
@@ -66,6 +74,8 @@ impl<'a> Checker<'a> {
             earliest_variable: None,
             doubtful_dot: None,
             assignments: None,
+            activity: Activity::default(),
+            returns_nothing: false,
         }
     }
 
@@ -151,9 +161,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn mismatch_error(&self, span: Span, wanted: &str, found: Ty) -> Diagnostic {
+        let help = advice::of_mismatch(wanted, &self.kind(found)).map(str::to_owned);
         let found = self.describe(found);
-        Diagnostic::error(Code::TypeMismatch, format!("expected {wanted}, but this is {found}"))
-            .label(span, format!("this is {found}"))
+        let error = Diagnostic::error(Code::TypeMismatch, format!("expected {wanted}, but this is {found}"));
+        Diagnostic { help, ..error.label(span, format!("this is {found}")) }
     }
 
     /// Tests that `found` has the shape of `wanted`, which the text at `origin` asks for.
@@ -167,8 +178,10 @@ impl<'a> Checker<'a> {
             diagnostic = diagnostic.label(origin, format!("this asks for {noun}"));
         }
         match (&*self.kind(found), &*self.kind(wanted)) {
-            (Kind::Bool, Kind::Int) => {
-                diagnostic = diagnostic.help("Booleans are not integers: `if F then 1 else 0` makes one");
+            (&Kind::Set(given), &Kind::Set(asked))
+                if self.typing.types.agree(given, wanted) || self.typing.types.agree(asked, found) =>
+            {
+                diagnostic = diagnostic.help("one of them is a set of sets; `a..b` is a set already, with no braces");
             }
             (Kind::Int | Kind::Bool | Kind::Term(_) | Kind::Record(_) | Kind::Tuple(_), &Kind::Map(_, element))
                 if self.is_sequence(wanted) && self.typing.types.agree(found, element) =>

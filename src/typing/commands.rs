@@ -14,12 +14,13 @@ use crate::syntax::ast::{
 impl Checker<'_> {
     /// What the command declares stays in scope.
     pub fn command(&mut self, command: &Command) {
+        use CommandKind::{Assert, Await, Check, Choose, Print, Send};
+        self.activity.acts |=
+            matches!(command.kind, Assert(_) | Await(_) | Check { .. } | Choose(_) | Print(_) | Send { .. });
         deeper(|| match &command.kind {
             CommandKind::Empty => {}
             CommandKind::Error => self.unreadable(command.span),
-            CommandKind::Block(commands) => {
-                self.scoped(|checker| commands.iter().for_each(|command| checker.command(command)));
-            }
+            CommandKind::Block(commands) => self.scoped(|checker| checker.commands(commands)),
             CommandKind::Var(variable) => {
                 let ty = self.variable(variable);
                 self.refuse_hiding(&variable.name);
@@ -66,8 +67,13 @@ impl Checker<'_> {
         });
     }
 
+    pub fn commands(&mut self, commands: &[Command]) {
+        commands.iter().for_each(|command| self.command(command));
+        self.warn_of_layout(commands);
+    }
+
     /// Text with a syntax error may have declared or assigned any name in it.
-    fn unreadable(&mut self, span: Span) {
+    pub fn unreadable(&mut self, span: Span) {
         for word in self.source.text(span).split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
             self.unread.insert(word);
         }
@@ -89,6 +95,9 @@ impl Checker<'_> {
     }
 
     fn assign(&mut self, name: &Name, path: &[Selector], value: &Expr) {
+        if !self.names_a_value(&name.text) {
+            self.undeclared_variable(name);
+        }
         let target = self.resolve_value(name).filter(|&id| self.is_assignable(name, id));
         let mut ty = match target {
             Some(id) if path.is_empty() => self.typing.definition(id).ty,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::assignments::Assignments;
 use super::checker::Checker;
 use super::shapes::{Kind, Ty};
+use super::suspects::Activity;
 use super::{DefinitionId, DefinitionKind, Space};
 use crate::base::stack::deeper;
 use crate::source::{Code, Diagnostic, Span};
@@ -17,7 +18,14 @@ pub type Parameters = Vec<(Arc<str>, Ty)>;
 
 impl Checker<'_> {
     pub fn file(&mut self, file: &File) {
-        file.declarations.iter().for_each(|declaration| self.declaration(declaration));
+        let mut doubtful = file.doubtful.iter().peekable();
+        for declaration in &file.declarations {
+            while let Some(&span) = doubtful.next_if(|span| span.start < declaration.span.end) {
+                self.unreadable(span);
+            }
+            self.declaration(declaration);
+        }
+        self.point_to_later_declarations();
         for id in std::mem::take(&mut self.undefined) {
             let definition = self.typing.definition(id);
             if !self.unread.contains(&*definition.name) {
@@ -28,6 +36,11 @@ impl Checker<'_> {
                 self.report(diagnostic);
             }
         }
+        let is_doubtful = |span: Span| {
+            let next = file.doubtful.partition_point(|doubtful| doubtful.end <= span.start);
+            file.doubtful.get(next).is_some_and(|doubtful| doubtful.start < span.end)
+        };
+        self.diagnostics.retain(|diagnostic| !diagnostic.span().is_some_and(is_doubtful));
     }
 
     fn declaration(&mut self, declaration: &Declaration) {
@@ -101,6 +114,7 @@ impl Checker<'_> {
             self.typing.footprints.insert(id, Default::default());
             self.member = Some((id, Vec::new()));
         }
+        self.activity = Activity::default();
         self.scoped(|checker| {
             checker.declare_parameters(&operation.parameters, &parameters);
             for clause in &operation.clauses {
@@ -116,23 +130,20 @@ impl Checker<'_> {
             }
             checker.body(operation, result);
         });
+        self.typing.acting.extend(self.activity.acts.then_some(id));
     }
 
     fn body(&mut self, operation: &Operation, result: Ty) {
         let origin = operation.result.as_ref().map(|ty| ty.span);
         match &operation.body {
             Body::Forward => {}
-            Body::Missing => {
-                self.addition(operation.name.span, "a contract without a body");
-                let warning = Diagnostic::warning(Code::NoBody, format!("`{}` has no body", operation.name.text))
-                    .label(operation.name.span, "this has only a contract")
-                    .help("add its definition; until then, `riscal-rs validate` can question the contract");
-                self.report(warning);
-            }
+            Body::Missing => self.warn_of_missing_body(operation),
             Body::Expr(value) => self.expect_for(value, result, origin),
             Body::Procedure { span, commands, result: value } => {
                 self.assignments = Some(Assignments::default());
-                commands.iter().for_each(|command| self.command(command));
+                self.returns_nothing = self.typing.types.agree(result, Ty::UNIT);
+                self.commands(commands);
+                self.returns_nothing = false;
                 match value {
                     Some(value) => self.expect_for(value, result, origin),
                     // A `return` in the wrong place is a syntax error already.
@@ -142,7 +153,7 @@ impl Checker<'_> {
                         let diagnostic = Diagnostic::error(Code::TypeMismatch, message)
                             .label(operation.name.span, format!("its result is {}", self.describe(result)))
                             .label(Span { start: span.end.saturating_sub(1), ..*span }, "it ends here without one");
-                        self.report(diagnostic);
+                        self.report(diagnostic.help("add `return e;` as its last command"));
                     }
                 }
                 self.assignments = None;

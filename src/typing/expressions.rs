@@ -6,8 +6,7 @@ use super::{DefinitionId, DefinitionKind, FormatPart, format_parts};
 use crate::base::stack::deeper;
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{
-    BinaryOperator, Binding, Definition, Domain, Expr, ExprKind, Message, Name, Quantifier, Selector, Type,
-    UnaryOperator,
+    BinaryOperator, Binding, Definition, Domain, Expr, ExprKind, Message, Name, Quantifier, Type,
 };
 
 /// The type that several branches or elements share, and the first of them.
@@ -25,6 +24,10 @@ impl Checker<'_> {
     }
 
     fn infer(&mut self, expr: &Expr) -> Ty {
+        use ExprKind::{Assert, Check, Print, PrintTrace};
+        self.activity.acts |= matches!(expr.kind, Assert { .. } | Check { .. } | Print { .. } | PrintTrace(_));
+        // In a system, a `choose` with no candidate ends the branch.
+        self.activity.acts |= matches!(expr.kind, ExprKind::Choose { otherwise: None, .. });
         let span = expr.span;
         match &expr.kind {
             ExprKind::Error => Ty::UNKNOWN,
@@ -40,11 +43,7 @@ impl Checker<'_> {
             ExprKind::Binary { operator, operator_span, left, right } => {
                 self.binary(*operator, *operator_span, left, right)
             }
-            ExprKind::Product(factors) => {
-                let parts = factors.iter().map(|factor| self.element_of(factor)).collect();
-                let tuple = self.make(Kind::Tuple(parts), span);
-                self.make(Kind::Set(tuple), span)
-            }
+            ExprKind::Product(factors) => self.product(factors, span),
             ExprKind::EmptySet(element) => {
                 if element.is_none() {
                     self.addition(span, "an empty set without its type");
@@ -156,189 +155,11 @@ impl Checker<'_> {
         });
     }
 
-    /// The type of an expression that must be a set.
-    fn set(&mut self, expr: &Expr) -> Ty {
-        let ty = self.open_set(expr);
-        self.closed(ty, expr.span)
-    }
-
-    fn open_set(&mut self, expr: &Expr) -> Ty {
-        let ty = self.open_expr(expr);
-        if self.is_sequence(ty) {
-            let error = self.mismatch_error(expr.span, "a set", ty);
-            return self.report(error.help("the elements of `s` are the set `{s[i] | i∈0..|s|-1}`"));
-        }
-        if matches!(*self.kind(ty), Kind::Set(_)) { ty } else { self.mismatch(expr.span, "a set", ty) }
-    }
-
-    pub fn element_of(&mut self, set: &Expr) -> Ty {
-        let ty = self.set(set);
-        if let Kind::Set(element) = *self.kind(ty) { element } else { Ty::UNKNOWN }
-    }
-
-    fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Ty {
-        match operator {
-            UnaryOperator::Not => {
-                self.expect(operand, Ty::BOOL);
-                Ty::BOOL
-            }
-            UnaryOperator::Negate | UnaryOperator::Factorial => {
-                self.expect(operand, Ty::INT);
-                Ty::INT
-            }
-            UnaryOperator::Cardinality => {
-                let ty = self.expr(operand);
-                if self.is_sequence(ty) {
-                    self.addition(operand.span, "the length of a sequence or an array");
-                } else if !matches!(*self.kind(ty), Kind::Set(_)) {
-                    self.mismatch(operand.span, "a set or a sequence", ty);
-                }
-                Ty::INT
-            }
-            UnaryOperator::BigUnion | UnaryOperator::BigIntersection => {
-                let ty = self.expr(operand);
-                match *self.kind(ty) {
-                    Kind::Set(inner) if matches!(*self.kind(inner), Kind::Set(_)) => inner,
-                    _ => self.mismatch(operand.span, "a set of sets", ty),
-                }
-            }
-        }
-    }
-
-    fn binary(&mut self, operator: BinaryOperator, written: Span, left: &Expr, right: &Expr) -> Ty {
-        use BinaryOperator::*;
-        match operator {
-            Power | Multiply | RangeProduct | Divide | Remainder | Subtract | Add | RangeSum | Range => {
-                self.expect(left, Ty::INT);
-                self.expect(right, Ty::INT);
-                if operator == Range { self.make(Kind::Set(Ty::INT), left.span) } else { Ty::INT }
-            }
-            Concatenate => self.concatenation(written, left, right),
-            Less | LessOrEqual | Greater | GreaterOrEqual => {
-                self.compared(left);
-                self.compared(right);
-                Ty::BOOL
-            }
-            And | Or | Implies | Equivalent => {
-                self.expect(left, Ty::BOOL);
-                self.expect(right, Ty::BOOL);
-                Ty::BOOL
-            }
-            Equal | NotEqual => {
-                let compared = self.alike([left, right]);
-                let compared = self.closed(compared, left.span.to(right.span));
-                if *self.kind(compared) == Kind::Int && left.span.end == written.start {
-                    self.warn_of_factorial(written);
-                }
-                Ty::BOOL
-            }
-            In | NotIn => {
-                let (found, set) = (self.open_expr(left), self.open_set(right));
-                let element = if let Kind::Set(element) = *self.kind(set) { element } else { Ty::UNKNOWN };
-                let element = self.meet(element, right.span, found, left.span);
-                self.closed(element, left.span.to(right.span));
-                Ty::BOOL
-            }
-            Intersection | Union | Difference | Subset => {
-                let (first, second) = (self.open_set(left), self.open_set(right));
-                let ty = self.meet(first, left.span, second, right.span);
-                if operator != Subset {
-                    return ty;
-                }
-                self.closed(ty, left.span.to(right.span));
-                Ty::BOOL
-            }
-        }
-    }
-
-    fn warn_of_factorial(&mut self, operator: Span) {
-        if self.source.text(operator) == "!=" {
-            let message = "`!=` is read as \"not equal\", where RISCAL reads a factorial and then `=`";
-            let diagnostic = Diagnostic::warning(Code::FactorialOrNotEqual, message).label(operator, "not equal");
-            self.report(diagnostic.help("write `n ≠ 6`, or `n! = 6` for the factorial").fix(operator, " ≠ "));
-        }
-    }
-
-    /// An operand of `<` and its kin.
-    fn compared(&mut self, operand: &Expr) {
-        use BinaryOperator::*;
-        let ExprKind::Binary { operator: Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual, .. } =
-            operand.kind
-        else {
-            return self.expect(operand, Ty::INT);
-        };
-        let found = self.expr(operand);
-        let diagnostic = self.mismatch_error(operand.span, "an integer", found);
-        self.report(diagnostic.help("comparisons do not chain: write `a < b ∧ b < c`, or add parentheses"));
-    }
-
     fn builder(&mut self, written: &Type, element: &Expr) -> Ty {
         let ty = self.ty(written);
         let wanted = if let Kind::Map(_, value) = *self.kind(ty) { value } else { Ty::UNKNOWN };
         self.expect_for(element, wanted, Some(written.span));
         ty
-    }
-
-    /// The type of a slice or of a constructor's argument, if that is what the selector gives.
-    fn derived_part(&mut self, whole: Ty, span: Span, selector: &Selector) -> Option<Ty> {
-        match (selector, &*self.kind(whole)) {
-            (Selector::Field(name), &Kind::Term(term)) => Some(self.argument(term, name)),
-            _ => self.slice(whole, span, selector),
-        }
-    }
-
-    /// The type of the part of `whole` that an update or an assignment replaces.
-    pub fn place(&mut self, whole: Ty, span: Span, selector: &Selector) -> Ty {
-        let (what, help) = match self.derived_part(whole, span, selector) {
-            None => return self.select(whole, span, selector),
-            Some(Ty::UNKNOWN) => return Ty::UNKNOWN,
-            Some(_) if matches!(selector, Selector::Field(_)) => ("a constructor's argument", "build a new value"),
-            Some(_) => ("a slice", "join the parts that stay and the new one with `++`"),
-        };
-        let at = match selector {
-            Selector::Index(bound) | Selector::From(bound) => bound.span,
-            Selector::Field(name) => name.span,
-            Selector::Component { span, .. } => *span,
-        };
-        self.report(Diagnostic::error(Code::NotAssignable, format!("{what} can only be read")).label(at, "").help(help))
-    }
-
-    /// The type of a stored part of `whole`, which stands at `span`.
-    fn select(&mut self, whole: Ty, span: Span, selector: &Selector) -> Ty {
-        match (selector, &*self.kind(whole)) {
-            (Selector::Index(index), &Kind::Map(key, value)) => {
-                self.expect(index, key);
-                value
-            }
-            (Selector::Index(index) | Selector::From(index), _) => {
-                self.open_expr(index);
-                self.mismatch(span, "an array or a map", whole)
-            }
-            (Selector::Component { number, span }, Kind::Tuple(parts)) => {
-                let part = usize::try_from(number - 1).ok().and_then(|position| parts.get(position));
-                part.copied().unwrap_or_else(|| {
-                    let message = format!("{} has no component {number}", self.describe(whole));
-                    let diagnostic = Diagnostic::error(Code::TypeMismatch, message).label(*span, "");
-                    self.bad_selection(diagnostic.help(format!("it has {}, numbered from 1", parts.len())), number)
-                })
-            }
-            (Selector::Component { .. } | Selector::Field(_), Kind::Unknown) => Ty::UNKNOWN,
-            (Selector::Component { number, .. }, _) => {
-                self.bad_selection(self.mismatch_error(span, "a tuple", whole), number)
-            }
-            (Selector::Field(name), Kind::Record(fields)) => match fields.iter().find(|field| *field.0 == name.text) {
-                Some(&(_, ty)) => {
-                    self.mention_fields(whole, [&**name]);
-                    ty
-                }
-                None => {
-                    let message = format!("{} has no field `{}`", self.describe(whole), name.text);
-                    let diagnostic = self.unknown(name, message, fields.iter().map(|field| &*field.0));
-                    self.bad_selection(diagnostic, &name.text)
-                }
-            },
-            (Selector::Field(name), _) => self.bad_selection(self.mismatch_error(span, "a record", whole), &name.text),
-        }
     }
 
     pub fn tuple_or_only(&mut self, parts: Vec<Ty>, span: Span) -> Ty {
@@ -384,6 +205,15 @@ impl Checker<'_> {
         for variable in &binding.variables {
             let ty = match &variable.domain {
                 Domain::Type(ty) => self.ty(ty),
+                Domain::Set(Expr {
+                    kind: ExprKind::Binary { operator: BinaryOperator::And, operator_span, .. },
+                    span,
+                    ..
+                }) => {
+                    let error =
+                        self.mismatch_error(*span, "a set", Ty::BOOL).label(*operator_span, "the set ends here");
+                    self.report(error.help("a binding's condition follows `with`, as in `x∈S with x > 0`"))
+                }
                 Domain::Set(set) => self.element_of(set),
             };
             self.declare_local(&variable.name, DefinitionKind::Bound, ty);

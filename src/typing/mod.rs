@@ -4,6 +4,7 @@
 //! the word of `await (F);`. An error is
 //! reported once: what depends on it has the unknown type, which agrees with every other.
 
+mod advice;
 mod assignments;
 mod calls;
 mod checker;
@@ -15,10 +16,14 @@ mod fields;
 mod format;
 mod members;
 mod names;
+mod operators;
+mod selections;
 mod sequences;
 mod shapes;
+mod suspects;
 mod systems;
 mod terms;
+mod unknown;
 
 use std::sync::Arc;
 
@@ -109,6 +114,8 @@ pub struct Typing {
     references: Vec<(Span, DefinitionId)>,
     fields: Vec<fields::FieldMention>,
     sent: FxHashSet<DefinitionId>,
+    /// The operations that are of use without their result: see [`suspects::Activity`].
+    acting: FxHashSet<DefinitionId>,
     /// The indices that are the `a..b` of a slice, and the calls that are the start of `await (F) …;`.
     reread: FxHashSet<NodeId>,
     additions: Vec<(Span, &'static str)>,

@@ -1,12 +1,13 @@
 //! Declaring names, and finding what a name stands for.
 
+use super::advice::Role;
 use super::checker::Checker;
 use super::shapes::Ty;
 use super::{Definition, DefinitionId, DefinitionKind, Space};
-use crate::source::{Code, Diagnostic, Span, nearest};
+use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{Name, NodeId};
 
-const OLD: &str = "old_";
+pub const OLD: &str = "old_";
 
 impl Checker<'_> {
     pub fn next_definition(&self) -> DefinitionId {
@@ -137,7 +138,11 @@ impl Checker<'_> {
                 self.refer(name, id);
                 self.warn_of_hidden_old_value(name, id);
             }
-            None => self.unknown_value(name),
+            None if self.unread.contains(name.text.as_str()) => {}
+            None => {
+                let error = self.unknown_value(name);
+                self.report(error);
+            }
         }
         id
     }
@@ -160,9 +165,11 @@ impl Checker<'_> {
     /// Notes that the value of `id` is read at `span`, and gives its type.
     pub fn read(&mut self, id: DefinitionId, span: Span) -> Ty {
         let Definition { ty, constant, kind, span: declared, .. } = *self.typing.definition(id);
+        self.activity.acts |= kind == DefinitionKind::Theorem;
         if constant {
             return ty;
         }
+        self.activity.reads_variable |= kind == DefinitionKind::Variable;
         self.earliest_variable = Some(self.earliest_variable.map_or(id, |earliest| earliest.min(id)));
         if kind == DefinitionKind::StateVariable {
             self.touch(id, false);
@@ -209,86 +216,18 @@ impl Checker<'_> {
                         format!("`{}` has no {noun} `{}`", self.typing.definition(of).name, name.text)
                     }
                 };
-                let diagnostic = self.unknown(name, message, self.typing.names(space));
+                let role = (space == Space::Types).then_some(Role::Type);
+                self.unresolved.extend(role.map(|role| (name.span, role)));
+                let mut diagnostic = self.unknown_as(role, name, message, self.typing.names(space));
+                if role.is_some() && diagnostic.help.is_none() && self.names_a_value(&name.text) {
+                    let help =
+                        format!("`{0}` is a value: write `x∈{0}` for a set, or `x:ℕ[{0}]` for a bound", name.text);
+                    diagnostic = diagnostic.help(help);
+                }
                 self.report(diagnostic);
             }
         }
         id
-    }
-
-    pub fn unknown<'n>(&self, name: &Name, message: String, known: impl Iterator<Item = &'n str>) -> Diagnostic {
-        let diagnostic = Diagnostic::error(Code::UnknownName, message).label(name.span, "not declared before this");
-        if let Some(declared) = self.hidden_namesake(&name.text) {
-            let file = &self.source.piece_at(declared.start).name;
-            return diagnostic.help(format!("`{file}` declares it, but this file does not import that one"));
-        }
-        match self.may_suggest().then(|| nearest(&name.text, known)).flatten() {
-            Some(near) => diagnostic.help(format!("did you mean `{near}`?")).fix(name.span, near),
-            None => diagnostic,
-        }
-    }
-
-    fn hidden_namesake(&self, name: &str) -> Option<Span> {
-        let typing = &*self.typing;
-        let spaces = [Space::Types, Space::Values, Space::Systems].map(|space| typing.find_anywhere(space, name));
-        let others = typing.operations_of(None, name).iter().chain(typing.constructors.get(name).into_iter().flatten());
-        let places = spaces.iter().flatten().chain(others).map(|&id| typing.definition(id).span);
-        places.into_iter().find(|&span| typing.is_hidden(span))
-    }
-
-    fn unknown_value(&mut self, name: &Name) {
-        if self.unread.contains(name.text.as_str()) {
-            return;
-        }
-        let message = format!("there is no value `{}`", name.text);
-        let diagnostic = match self.other_meaning(name).filter(|_| self.hidden_namesake(&name.text).is_none()) {
-            Some(help) => self.unknown(name, message, std::iter::empty()).help(help),
-            None => {
-                let locals = self.scope.iter().map(|&id| &*self.typing.definition(id).name);
-                let state = self.owner.into_iter().flat_map(|owner| self.typing.names(Space::Variables(owner)));
-                let constructors = self.typing.constructors.keys().map(|name| &**name);
-                self.unknown(
-                    name,
-                    message,
-                    locals.chain(state).chain(self.typing.names(Space::Values)).chain(constructors),
-                )
-            }
-        };
-        self.report(diagnostic);
-    }
-
-    /// What the user may have had in mind with a name that is no value here.
-    fn other_meaning(&self, written: &Name) -> Option<String> {
-        let (typing, name) = (&*self.typing, written.text.as_str());
-        Some(match name {
-            "result" => "`result` stands only in an `ensures` clause".into(),
-            "value" => "`value` stands only in the condition of a `type … with`".into(),
-            "this" => "`this` stands only in a component".into(),
-            "forSet" => "`forSet` stands only in a `for x∈S do` loop".into(),
-            "chooseSet" => "`chooseSet` stands only in a `choose … do` loop".into(),
-            _ if name.strip_prefix(OLD).is_some_and(|plain| self.visible_value(plain).is_some()) => {
-                format!("`{name}` stands only in the `invariant` of a loop or in a `transition` clause, for a variable")
-            }
-            _ if !self.operations_in_scope(written).is_empty() => {
-                format!("`{name}` is an operation: call it, as in `{name}(…)`")
-            }
-            _ if self.component(name).is_some() => {
-                format!("`{name}` is a component: a system's invariant reads `{name}.x` or `{name}[i].x`")
-            }
-            _ if typing.find(Space::Types, name).is_some() => {
-                format!("`{name}` is a type: bind a variable to it with `x:{name}`")
-            }
-            _ if !self.may_suggest() => return None,
-            _ => {
-                let spaces = typing.spaces.iter().filter(|(_, names)| names.contains_key(name));
-                let owners =
-                    spaces.filter_map(|(&space, _)| if let Space::Variables(of) = space { Some(of) } else { None });
-                format!(
-                    "`{name}` is a variable of `{}`, and is not in scope here",
-                    typing.definition(owners.max()?).name
-                )
-            }
-        })
     }
 
     pub fn component(&self, name: &str) -> Option<DefinitionId> {

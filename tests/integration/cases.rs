@@ -66,7 +66,16 @@ fn a_wrong_value_and_an_unexpected_fall_back_each_fail_a_case() {
 /// Each `riscal` block of these pages is a case. One that does not say how to run it must hold.
 fn examples_of_the_manual() -> Scratch {
     let scratch = Scratch::new();
-    for page in ["language", "systems", "tutorial", "proving", "symbolic-search", "symmetry", "from-tla-and-promela"] {
+    for page in [
+        "language",
+        "systems",
+        "tutorial",
+        "proving",
+        "validating",
+        "symbolic-search",
+        "symmetry",
+        "from-tla-and-promela",
+    ] {
         let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
         for (number, rest) in text.split("```riscal\n").enumerate().skip(1) {
             let block = rest.split("```").next().unwrap();

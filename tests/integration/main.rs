@@ -22,6 +22,7 @@ mod layouts;
 mod liveness;
 mod long_texts;
 mod lsp;
+mod mistakes;
 mod mutations;
 mod pasted;
 mod playground;
@@ -44,6 +45,7 @@ mod temporal;
 mod terminal;
 mod typed_values;
 mod typing;
+mod validate;
 mod verdicts;
 #[cfg(unix)]
 mod writing;

@@ -47,6 +47,8 @@ pub struct Name {
 #[derive(Clone, Debug, Default)]
 pub struct File {
     pub declarations: Vec<Declaration>,
+    /// The text around syntax errors, in order. It may be misread, so nothing more should be said of it.
+    pub doubtful: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]
