@@ -50,6 +50,7 @@ mod library;
 mod lower;
 #[cfg(any(feature = "cli", feature = "playground"))]
 mod lsp;
+mod mark;
 mod model;
 mod packing;
 // It comes with `cli` too, so that the ordinary build and tests cover it.

@@ -84,7 +84,7 @@ pub fn list<'m>(source: &Source, model: &'m Model, request: &Request) -> Result<
         wanted,
     };
     let operations = model.operations().filter(|(_, it)| it.member_arity.is_none()).map(|(id, operation)| {
-        let has_claim = operation.kind == OperationKind::Theorem || !operation.ensures.is_empty();
+        let has_claim = model.claims.contains(&operation.span);
         entry(Target::Operation(id), request.all || has_claim)
     });
     let systems = model.systems.iter().map(|system| entry(Target::System(system), true));
@@ -118,14 +118,7 @@ pub fn list<'m>(source: &Source, model: &'m Model, request: &Request) -> Result<
 
 /// Whether the file has no error, and nothing that is checked without being named. With `all`, every operation is.
 pub fn is_library(source: &Source, all: bool) -> bool {
-    let has_check = |declaration: &ast::Declaration| match &declaration.kind {
-        DeclarationKind::System(_) | DeclarationKind::Formula { kind: ast::FormulaKind::Theorem, .. } => true,
-        DeclarationKind::Operation(operation) => {
-            let has_ensures = operation.clauses.iter().any(|it| matches!(it.kind, ast::ClauseKind::Ensures(_)));
-            all || has_ensures || operation.kind == ast::OperationKind::Theorem
-        }
-        _ => false,
-    };
+    let has_check = |it: &ast::Declaration| it.has_claim() || all && matches!(it.kind, DeclarationKind::Operation(_));
     let is_own = |declaration: &&ast::Declaration| source.file().span.contains(declaration.span);
     Specification::load(source).0.is_some_and(|it| !it.declarations().filter(is_own).any(has_check))
 }

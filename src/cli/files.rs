@@ -48,7 +48,9 @@ pub fn write(path: &Path, contents: &str) -> Result<(), Diagnostic> {
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let diagnostic = Diagnostic::error(Code::Unreadable, format!("cannot read `{}`: {}", path.display(), cause(error)));
     match error.kind() {
-        io::ErrorKind::IsADirectory => diagnostic.help("name a file in it; only `check` takes a directory"),
+        io::ErrorKind::IsADirectory => {
+            diagnostic.help("name a file in it; only `check`, `prove` and `mark` take a directory")
+        }
         io::ErrorKind::NotFound if let Some(similar) = similar_file(path) => {
             diagnostic.help(format!("did you mean `{similar}`?"))
         }

@@ -3,6 +3,7 @@
 //! Invariant: with `--json`, standard output gets exactly one document, whatever goes wrong.
 
 mod arguments;
+mod batch;
 mod check;
 mod console;
 mod crash;
@@ -15,6 +16,7 @@ mod language;
 mod lint;
 mod lsp;
 mod manual;
+mod mark;
 mod progress;
 mod prove;
 mod repl;
@@ -66,6 +68,7 @@ enum Command {
     Eval(eval::Args),
     Prove(prove::Args),
     Validate(validate::Args),
+    Mark(mark::Args),
     Repl(repl::Args),
     Simulate(simulate::Args),
     Fmt(fmt::Args),
@@ -84,6 +87,7 @@ impl Command {
             Self::Eval(args) => eval::run(args, console),
             Self::Prove(args) => prove::run(args, console),
             Self::Validate(args) => validate::run(args, console),
+            Self::Mark(args) => mark::run(args, console),
             Self::Repl(args) => repl::run(args, console),
             Self::Simulate(args) => simulate::run(args, console),
             Self::Fmt(args) => fmt::run(args, console),

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Constants, Execution, Limits};
+use super::batch::{self, Inputs};
 use super::check::Reports;
-use super::{Console, Outcome, files, language};
+use super::{Console, Outcome, Refusal, files, language};
 use crate::check::Request;
 use crate::prove::{self, Method, Options, SolverKind};
 use crate::report::explanation::shell_command;
 use crate::report::proof::unproved;
 use crate::report::text::escape_controls;
-use crate::source::{Code, Diagnostic};
+use crate::source::{Code, Diagnostic, Source};
 use crate::verdict::Report;
 
 const EXAMPLES: &str = "\
@@ -25,11 +26,11 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The file, or `-` for standard input
+    /// The file, a directory of files, or `-` for standard input
     file: PathBuf,
-    /// What to prove [default: every system, every theorem and every operation with an `ensures`]
-    #[arg(value_name = "NAME")]
-    names: Vec<String>,
+    /// More files, and what to prove [default: every system, every theorem and every operation with an `ensures`]
+    #[arg(value_name = "FILE|NAME")]
+    more: Vec<PathBuf>,
     #[command(flatten)]
     constants: Constants,
     /// Also prove the operations that have no `ensures`
@@ -59,7 +60,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Choice {
+pub enum Choice {
     /// Enumeration, and beside it a solver from the PATH where that would be long
     Auto,
     /// The built-in enumeration
@@ -69,7 +70,7 @@ enum Choice {
 }
 
 impl Choice {
-    fn method(self) -> Result<Method, Diagnostic> {
+    pub fn method(self) -> Result<Method, Diagnostic> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let kind = match self {
             Self::Auto => return Ok(Options::automatic(Some(path)).method),
@@ -91,18 +92,28 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
         show: args.show,
         keep_queries: args.emit_smt.is_some(),
     };
+    let inputs = Inputs::new(&args.file, &args.more);
+    let (names, defines) = (inputs.names.clone(), args.constants.defines.clone());
+    let request = Request { names, defines, all: args.all, ..args.execution.request(&args.limits) };
+    let Some(why) = inputs.why_many() else { return prove_one(args, &request, &options, console) };
+    let queries = args.emit_smt.as_ref().map(|_| format!("--emit-smt writes the queries of one file, but {why}"));
+    if let Some(conflict) = queries.or(args.reports.conflict(&inputs)) {
+        return Err(Diagnostic::error(Code::Usage, conflict).into());
+    }
+    batch::run(&inputs, request, &args.reports, console, |source, request| {
+        refuse_rulesheet(source, console)?;
+        Ok(prove::prove(source, request, &options, &console.control()))
+    })
+}
+
+fn prove_one(args: &Args, request: &Request, options: &Options, console: &Console) -> Outcome {
     args.reports.validate(std::slice::from_ref(&args.file))?;
     let source = files::load_with_imports(&args.file, None)?;
-    if language::dialect(console.language, &source).is_some() {
-        let refusal = Diagnostic::error(Code::Usage, "`prove` takes a specification, but this is a game's rulesheet");
-        return Err(refusal.help("use `check` or `game solve`").into());
-    }
+    refuse_rulesheet(&source, console)?;
     if let Some(directory) = &args.emit_smt {
         fs::create_dir_all(directory).map_err(|error| files::unwritable(directory, &error))?;
     }
-    let (names, defines) = (args.names.clone(), args.constants.defines.clone());
-    let request = Request { names, defines, all: args.all, ..args.execution.request(&args.limits) };
-    let mut report = prove::prove(&source, &request, &options, &console.control());
+    let mut report = prove::prove(&source, request, options, &console.control());
     let unwritten = args.emit_smt.as_ref().and_then(|directory| write_queries(directory, &report).err());
     report.diagnostics.extend(unwritten);
     args.reports.write(&source, &mut report);
@@ -113,6 +124,14 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
         console.print(&remainder.lines().map(|line| escape_controls(line) + "\n").collect::<String>());
     }
     Ok(status)
+}
+
+fn refuse_rulesheet(source: &Source, console: &Console) -> Result<(), Refusal> {
+    if language::dialect(console.language, source).is_none() {
+        return Ok(());
+    }
+    let refusal = Diagnostic::error(Code::Usage, "`prove` takes a specification, but this is a game's rulesheet");
+    Err(refusal.help("use `check` or `game solve`").into())
 }
 
 /// The numbers run on through all checks and runs, so no two files have one name.

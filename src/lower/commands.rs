@@ -19,6 +19,7 @@ pub struct Clauses {
 impl<'a> Lowerer<'a> {
     pub fn command(&mut self, written: &'a ast::Command) -> Lowering<Stmt> {
         let stmt = Stmt { kind: deeper(|| self.stmt_kind(written))?, span: written.span };
+        let stmt = self.submitted_command(stmt);
         let does_nothing_itself = matches!(written.kind, CommandKind::Empty | CommandKind::Block(_));
         Ok(if does_nothing_itself { stmt } else { self.covered_command(stmt) })
     }

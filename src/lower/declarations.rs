@@ -10,6 +10,7 @@ use super::constants::{given, settable};
 use super::lowerer::{Global, Lowerer, Scope, Signature, Slot};
 use super::members::is_inlined;
 use super::probes::mark_covered;
+use super::terms::term_of;
 use super::{Lowered, Lowering, Rejection};
 use crate::analysis::mark_commuting_loops;
 use crate::base::control::Control;
@@ -47,12 +48,24 @@ pub fn lower(
     coverage: bool,
     control: &Control,
 ) -> Lowering<Lowered> {
+    let empty =
+        Lowered { model: Model::default(), globals: FxHashMap::default(), control: control.clone(), submitted: None };
+    lower_onto(empty, declarations, typing, source, constants, coverage)
+}
+
+pub fn lower_onto(
+    lowered: Lowered,
+    declarations: &[&ast::Declaration],
+    typing: &Typing,
+    source: &Source,
+    constants: &[(String, i64)],
+    coverage: bool,
+) -> Lowering<Lowered> {
     super::constants::validate(declarations, constants)?;
     let definitions = declarations.iter().filter_map(|declaration| match &declaration.kind {
         DeclarationKind::Operation(operation) => Some((typing.meaning(operation.name.id)?, &**operation)),
         _ => None,
     });
-    let lowered = Lowered { model: Model::default(), globals: FxHashMap::default(), control: control.clone() };
     let reached = coverage.then(|| Reached::new(&lowered.model));
     let mut builder = Builder {
         typing,
@@ -66,7 +79,7 @@ pub fn lower(
     declarations.iter().try_for_each(|declaration| builder.declaration(declaration))?;
     refuse_choices_in_images(&builder.lowered.model)?;
     if let Some(reached) = &builder.reached {
-        mark_covered(&mut builder.lowered.model, &builder.subtypes, reached, control)?;
+        mark_covered(&mut builder.lowered.model, &builder.subtypes, reached, &builder.lowered.control)?;
     }
     mark_commuting_loops(&mut builder.lowered.model);
     Ok(builder.lowered)
@@ -93,6 +106,9 @@ impl<'s> Builder<'s> {
 
     fn declaration(&mut self, declaration: &ast::Declaration) -> Lowering<()> {
         let span = declaration.span;
+        if declaration.has_claim() {
+            self.lowered.model.claims.extend(declaration.names().into_iter().map(|name| name.span));
+        }
         let set = settable(declaration).and_then(|name| given(self.constants, &name.text));
         match &declaration.kind {
             DeclarationKind::Error { .. } => unreachable!("text with an error is not lowered"),
@@ -179,12 +195,18 @@ impl<'s> Builder<'s> {
         let types: Vec<Type> = written.iter().zip(0..).map(|(ty, member)| term(member).named(&ty.name.text)).collect();
         lowerer.family = written.iter().map(|ty| self.id(&ty.name)).zip(types.iter().cloned()).collect();
         let members = written.iter().map(|ty| lowerer.family_member(family, ty)).collect::<Lowering<_>>()?;
-        self.lowered.model.families.push(Family { members });
+        let family = Family { members };
+        let types = self.lowered.types_of_task(&types, &family).unwrap_or_else(|| {
+            self.lowered.model.families.push(family);
+            types
+        });
         for (written, ty) in written.iter().zip(types) {
             self.lowerer().require_a_value(&ty, written.name.span)?;
             self.bind(&written.name, Global::Type(ty.clone()));
-            for (position, constructor) in written.constructors.iter().enumerate() {
-                self.bind(&constructor.name, Global::Constructor(ty.clone(), position));
+            let known = self.lowered.model.constructors(term_of(&ty)).iter();
+            let positions: FxHashMap<String, usize> = known.map(|it| it.tag.name.clone()).zip(0..).collect();
+            for ast::Constructor { name, .. } in &written.constructors {
+                self.bind(name, Global::Constructor(ty.clone(), positions[&name.text]));
             }
         }
         Ok(())

@@ -24,7 +24,8 @@ type Typed = (ExprKind, Type);
 impl<'a> Lowerer<'a> {
     pub fn expr(&mut self, written: &'a ast::Expr) -> Lowering<Expr> {
         let written = written.bare();
-        deeper(|| self.typed(written)).map(|(kind, ty)| Expr { kind, ty, span: written.span })
+        let (kind, ty) = deeper(|| self.typed(written))?;
+        Ok(self.submitted_expr(Expr { kind, ty, span: written.span }))
     }
 
     fn boxed(&mut self, written: &'a ast::Expr) -> Lowering<Box<Expr>> {
@@ -356,7 +357,7 @@ impl<'a> Lowerer<'a> {
         let read = self.read(local, value.span);
         print.values.push(read.clone());
         let body = Expr { ty: read.ty.clone(), kind: ExprKind::Print(print, Box::new(read)), span: written.span };
-        Ok(let_in(local, value, body, written.span))
+        Ok(let_in(local, value, self.submitted_expr(body), written.span))
     }
 
     /// The operation of a `check`, and its set of inputs with their range test.

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::constants::LocalConstant;
 use super::messages::Buffer;
 use super::probes::Probes;
+use super::submission::Submitted;
 use super::{Lowered, Lowering};
 use crate::base::control::Control;
 use crate::eval::Reached;
@@ -75,6 +76,7 @@ pub struct Lowerer<'a> {
     pub model: &'a Model,
     pub globals: &'a Globals,
     pub control: &'a Control,
+    pub submitted: Option<&'a Submitted>,
     /// With coverage: where the evaluation of constants is recorded.
     pub reached: Option<&'a Reached>,
     pub scope: Scope,
@@ -104,6 +106,7 @@ impl<'a> Lowerer<'a> {
             model: &so_far.model,
             globals: &so_far.globals,
             control: &so_far.control,
+            submitted: so_far.submitted.as_ref(),
             reached: None,
             scope: Scope::default(),
             probes: Probes::new(&so_far.model, coverage),

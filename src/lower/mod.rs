@@ -17,6 +17,7 @@ mod operations;
 mod probes;
 mod sequences;
 mod set_parameters;
+mod submission;
 mod systems;
 mod temporal;
 mod terms;
@@ -28,8 +29,10 @@ use crate::source::{Code, Diagnostic, Source};
 use crate::syntax::ast;
 use crate::typing::{DefinitionId, Typing};
 pub use constants::{given, settable};
-pub use declarations::lower;
+pub use declarations::{lower, lower_onto};
 use lowerer::{Global, Globals, Lowerer};
+pub use submission::DeadEnds;
+use submission::Submitted;
 
 /// Why a specification has no model for some values of its constants.
 #[derive(Clone, Debug)]
@@ -52,6 +55,7 @@ pub struct Lowered {
     pub model: Model,
     globals: Globals,
     control: Control,
+    submitted: Option<Submitted>,
 }
 
 impl Lowered {

@@ -111,7 +111,7 @@ fn argument_type(subject: &Type, declared: &Type) -> Type {
     if term.height.is_some() { declared.clone() } else { without_heights(declared, term.family) }
 }
 
-fn term_of(ty: &Type) -> TermType {
+pub fn term_of(ty: &Type) -> TermType {
     let TypeKind::Term(term) = ty.base().kind() else { unreachable!("`{ty}` has no constructors") };
     *term
 }

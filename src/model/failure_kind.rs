@@ -23,6 +23,8 @@ pub enum FailureKind {
     Unreachable,
     Ltl,
     Game,
+    /// A submission is not what its task asks for, whatever it computes.
+    Task,
 }
 
 impl FailureKind {
@@ -49,6 +51,7 @@ impl FailureKind {
             Self::Unreachable => "unreachable",
             Self::Ltl => "ltl",
             Self::Game => "game",
+            Self::Task => "task",
         }
     }
 }

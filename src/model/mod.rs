@@ -20,6 +20,8 @@ mod types;
 mod value;
 mod walk;
 
+use rustc_hash::FxHashSet;
+
 pub use failure_kind::FailureKind;
 pub use orders::{FACTORIALS, MAX_COUNT, Orders};
 pub use set_term::SetTerm;
@@ -62,6 +64,8 @@ pub struct Model {
     pub effects: Vec<Effects>,
     pub undefined: usize,
     pub systems: Vec<System>,
+    /// The names of what is checked without being named.
+    pub claims: FxHashSet<Span>,
     pub probes: Vec<Probe>,
     /// Subtypes too large to search, in which no value was found. They may be empty.
     pub unwitnessed: Vec<Type>,

@@ -16,6 +16,7 @@ mod smt;
 mod solve;
 
 pub use options::{Method, Options};
+pub use prover::prove as prove_target;
 pub use smt::SolverKind;
 
 use crate::base::control::Control;

@@ -34,11 +34,16 @@ impl<Fields: Serialize> Document<Fields> {
 
     /// The document on one line.
     pub fn to_line(&self) -> String {
-        let mut line = Vec::new();
-        self.serialize(&mut serde_json::Serializer::with_formatter(&mut line, WithDigits))
-            .expect("a document's keys are strings");
-        String::from_utf8(line).expect("JSON is text") + "\n"
+        to_line(self)
     }
+}
+
+fn to_line(document: &impl Serialize) -> String {
+    let mut line = Vec::new();
+    document
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut line, WithDigits))
+        .expect("a document's keys are strings");
+    String::from_utf8(line).expect("JSON is text") + "\n"
 }
 
 /// A number of any length. Serde has none, so it is handed over as the bytes of its digits.
@@ -50,7 +55,16 @@ impl Serialize for Digits {
     }
 }
 
-/// Writes [`Digits`] as a number.
+/// JSON that is written already, and is handed over in the same way.
+pub struct Verbatim(pub String);
+
+impl Serialize for Verbatim {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0.trim_end().as_bytes())
+    }
+}
+
+/// Writes [`Digits`] and [`Verbatim`] as they are.
 struct WithDigits;
 
 impl serde_json::ser::Formatter for WithDigits {
@@ -119,6 +133,17 @@ fn as_object<S: Serializer>(counts: &[(String, Count)], serializer: S) -> Result
 pub fn report(source: &Source, report: &Report) -> Document<Runs> {
     let runs = report.runs.iter().map(|each| run(source, each)).collect();
     Document::new(report.status(), diagnostics(source, &report.diagnostics), Runs { runs })
+}
+
+/// The document of one of many files, with its name.
+pub fn file(file: &str, source: &Source, found: &Report) -> String {
+    #[derive(Serialize)]
+    struct Named<'n> {
+        file: &'n str,
+        #[serde(flatten)]
+        document: Document<Runs>,
+    }
+    to_line(&Named { file, document: report(source, found) })
 }
 
 /// The fields of `eval`.

@@ -6,15 +6,17 @@
 use std::path::{Component, Path};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::text::{self, Style};
 use super::{markup, proof, words};
 use crate::source::{Severity, Source, has_errors};
 use crate::verdict::{Check, Condition, Report, Run, Status, Verdict};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Suites(Vec<Suite>);
 
+#[derive(Serialize, Deserialize)]
 struct Suite {
     file: String,
     /// ` with N = 2` in a sweep, and otherwise empty.
@@ -22,6 +24,7 @@ struct Suite {
     cases: Vec<Case>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Case {
     name: String,
     seconds: f64,
@@ -29,10 +32,11 @@ struct Case {
     output: String,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Problem {
     /// `failure`, `error` or `skipped`.
-    element: &'static str,
-    kind: &'static str,
+    element: String,
+    kind: String,
     message: String,
     details: String,
 }
@@ -41,8 +45,7 @@ impl Suites {
     pub fn add(&mut self, file: &str, source: &Source, report: &Report) {
         if let Some(error) = report.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
             let details = text::diagnostics(source, &report.diagnostics, Style::PLAIN);
-            let problem =
-                Problem { element: "error", kind: error.code.name(), message: error.message.clone(), details };
+            let problem = Problem::new("error", error.code.name(), error.message.clone(), details);
             self.suite(file, String::new()).cases.push(Case::unchecked(problem));
         }
         for run in &report.runs {
@@ -55,6 +58,10 @@ impl Suites {
             };
             self.suite(file, constants).cases.extend(cases);
         }
+    }
+
+    pub fn append(&mut self, others: Self) {
+        self.0.extend(others.0);
     }
 
     /// The last suite if it has this name, or else a new one.
@@ -111,8 +118,9 @@ fn class_name(file: &str) -> String {
 }
 
 fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
-    let with =
-        |element| cases.clone().flat_map(|case| &case.problem).filter(|problem| problem.element == element).count();
+    let with = |element: &str| {
+        cases.clone().flat_map(|case| &case.problem).filter(|problem| problem.element == element).count()
+    };
     let (failures, errors, skipped) = (with("failure"), with("error"), with("skipped"));
     let (tests, seconds) = (cases.clone().count(), cases.fold(0.0, |sum, case| sum + case.seconds));
     format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}" time="{seconds:.3}""#)
@@ -142,7 +150,7 @@ impl Case {
                 Verdict::Holds => None,
                 Verdict::Fails(failure) => {
                     let details = text::failed_check(source, check, &run.constants, failure, Style::PLAIN);
-                    Some(Problem { element: "failure", kind: condition.kind, message, details })
+                    Some(Problem::new("failure", condition.kind, message, details))
                 }
                 Verdict::Incomplete(_) | Verdict::Skipped => Some(Problem::brief(condition.status(), message)),
             };
@@ -156,12 +164,10 @@ impl Case {
     fn of(source: &Source, run: &Run, check: &Check, name: &str) -> Self {
         let problem = match &check.verdict {
             Verdict::Holds => None,
-            Verdict::Fails(failure) => Some(Problem {
-                element: "failure",
-                kind: failure.fault.kind.name(),
-                message: words::findings(check),
-                details: text::failed_check(source, check, &run.constants, failure, Style::PLAIN),
-            }),
+            Verdict::Fails(failure) => {
+                let details = text::failed_check(source, check, &run.constants, failure, Style::PLAIN);
+                Some(Problem::new("failure", failure.fault.kind.name(), words::findings(check), details))
+            }
             Verdict::Incomplete(_) => Some(Problem::brief(Status::Incomplete, words::findings(check))),
             Verdict::Skipped => Some(Problem::brief(Status::Skipped, "it has no `ensures`".to_owned())),
         };
@@ -180,16 +186,20 @@ impl Case {
 }
 
 impl Problem {
+    fn new(element: &str, kind: &str, message: String, details: String) -> Self {
+        Self { element: element.to_owned(), kind: kind.to_owned(), message, details }
+    }
+
     fn brief(status: Status, message: String) -> Self {
         let element = if matches!(status, Status::Skipped | Status::Excluded) { "skipped" } else { "error" };
-        Self { element, kind: status.name(), message, details: String::new() }
+        Self::new(element, status.name(), message, String::new())
     }
 
     fn render(&self) -> String {
         let Self { element, kind, .. } = self;
         let (message, details) = (markup::escape(&self.message), markup::escape(&self.details));
         // The schema gives `skipped` no type.
-        let kind = if *element == "skipped" { String::new() } else { format!(" type=\"{kind}\"") };
+        let kind = if element == "skipped" { String::new() } else { format!(" type=\"{kind}\"") };
         format!("<{element}{kind} message=\"{message}\">{details}</{element}>")
     }
 }

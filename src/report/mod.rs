@@ -3,6 +3,8 @@
 //! Invariants: everything here returns data and prints nothing, and a user's text stays text in every format.
 
 mod changes;
+pub mod csv;
+pub mod digest;
 pub mod dot;
 mod execution;
 pub mod explanation;

@@ -63,11 +63,16 @@ pub fn scope(run: &Run) -> Option<String> {
     has_proof.then(|| format!("A proof is for these constants only: {constants}."))
 }
 
-/// Which contracts the proofs that hold have taken on trust, and how to prove them too. `command` is given the names.
+/// The operations whose contracts the proofs that hold have taken on trust.
+pub fn trusted(report: &Report) -> BTreeSet<&str> {
+    let holding = report.runs.iter().flat_map(|run| &run.checks).filter(|check| check.status() == Status::Holds);
+    holding.flat_map(|check| &check.proof).flat_map(|proof| &proof.unproved).map(String::as_str).collect()
+}
+
+/// Which contracts are [`trusted`], and how to prove them too. `command` is given the names.
 pub fn unproved(report: &Report, command: impl FnOnce(&str) -> String) -> Option<String> {
     let checks = || report.runs.iter().flat_map(|run| &run.checks);
-    let holding = checks().filter(|check| check.status() == Status::Holds).flat_map(|check| &check.proof);
-    let trusted: BTreeSet<&str> = holding.flat_map(|proof| &proof.unproved).map(String::as_str).collect();
+    let trusted = trusted(report);
     let contracts = if trusted.len() == 1 { "contract" } else { "contracts" };
     let quoted = trusted.iter().map(|name| format!("`{name}`")).reduce(|list, name| format!("{list}, {name}"))?;
     let all: BTreeSet<&str> = checks().map(|check| check.name.as_str()).chain(trusted).collect();

@@ -81,6 +81,7 @@ codes! {
     Slow = "slow",
     Checkpoint = "checkpoint",
     Cluster = "cluster",
+    NoAlgorithm = "no-algorithm",
 
     // Rulesheets
     NoGoal = "no-goal",

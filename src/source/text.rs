@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{Imports, LINE_BREAKS, line_starts};
+use super::{ImportedFile, Imports, LINE_BREAKS, line_starts};
 
 /// The name of a file that was read from standard input.
 pub const STANDARD_INPUT: &str = "<stdin>";
@@ -53,6 +53,8 @@ pub struct Piece {
 pub struct Source {
     text: String,
     pieces: Vec<Piece>,
+    /// Which of them is the file: the first, until [`Self::seen_from`].
+    file: usize,
     /// How many characters start before the end of each whole block of the text, so that a long line costs no more.
     characters: Vec<usize>,
     /// `None` for a text that has no place from which to follow them.
@@ -89,9 +91,40 @@ impl Source {
         span
     }
 
-    /// The first piece.
+    /// The piece that reports are about.
     pub fn file(&self) -> &Piece {
-        &self.pieces[0]
+        &self.pieces[self.file]
+    }
+
+    /// The same text, with `piece` as the file, and the present file as one that it imports.
+    pub fn seen_from(&self, piece: Span) -> Self {
+        let former = ImportedFile {
+            piece: self.file().span,
+            path: self.file().name.clone().into(),
+            through: piece,
+            sees: Vec::new(),
+        };
+        let files = self.imported().iter().cloned().chain([former]).collect();
+        let file = self.pieces.partition_point(|other| other.span.start < piece.start);
+        Self { file, imports: Some(Box::new(Imports { files, ..Imports::default() })), ..self.clone() }
+    }
+
+    /// The same places and lines, with blanks for all that is in none of `kept`.
+    pub fn blanked(&self, kept: &[Span]) -> Self {
+        let mut blanked = Self { file: self.file, imports: self.imports.clone(), ..Self::default() };
+        for piece in &self.pieces {
+            let mut text = String::new();
+            for (at, character) in self.text(piece.span).char_indices() {
+                let at = piece.span.start as usize + at;
+                let is_kept = kept.iter().any(|span| span.range().contains(&at));
+                match is_kept || LINE_BREAKS.contains(&character) {
+                    true => text.push(character),
+                    false => text.extend(std::iter::repeat_n(' ', character.len_utf8())),
+                }
+            }
+            blanked.append(&piece.name, &text);
+        }
+        blanked
     }
 
     pub fn piece_at(&self, offset: u32) -> &Piece {

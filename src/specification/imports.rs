@@ -9,7 +9,8 @@ use crate::source::{
     self, Code, Diagnostic, ImportedFile, Imports, MAX_FILE_BYTES, Severity, Source, Span, has_errors,
 };
 use crate::syntax::ast::{DeclarationKind, File, NodeIds};
-use crate::syntax::parse_file;
+use crate::syntax::token::{Kind, Token};
+use crate::syntax::{lex, parse_file};
 use crate::typing::Typing;
 
 /// The most files that one file may import, directly or not.
@@ -107,12 +108,16 @@ impl Search<'_> {
     }
 }
 
-/// The place and the path of each `import`.
+/// The place and the path of each `import`. They come first, so the text after the last one is not parsed.
 fn imports_of(source: &Source, piece: Span) -> Vec<(Span, String)> {
     if !source.text(piece).contains("import") {
         return Vec::new();
     }
-    imports_in(&parse_file(source, piece, &mut NodeIds::default()).tree).collect()
+    let mut tokens = lex(source, piece, &mut Vec::new());
+    tokens.retain(|token| token.kind != Kind::Comment);
+    let is_import = |[word, path, _]: &&[Token; 3]| path.kind == Kind::String && source.text(word.span) == "import";
+    let Some([.., last]) = tokens.array_windows().rfind(is_import) else { return Vec::new() };
+    imports_in(&parse_file(source, Span { end: last.span.end, ..piece }, &mut NodeIds::default()).tree).collect()
 }
 
 fn imports_in(file: &File) -> impl Iterator<Item = (Span, String)> {

@@ -15,8 +15,8 @@ pub use waiting::Waiting;
 
 use crate::base::control::Control;
 use crate::base::sort;
-use crate::lower::{self, Lowered, Rejection};
-use crate::model::Formula;
+use crate::lower::{self, DeadEnds, Lowered, Rejection};
+use crate::model::{Formula, Type};
 use crate::source::{Code, Diagnostic, Severity, Source, Span, has_errors, nearest};
 use crate::syntax::ast::{self, NodeIds};
 use crate::syntax::{parse_expression, parse_file};
@@ -156,6 +156,15 @@ impl Specification {
         self.declarations().filter_map(lower::settable).map(|name| name.text.as_str()).collect()
     }
 
+    /// The constants that `-D` must set.
+    pub fn without_value(&self) -> Vec<&str> {
+        let names = self.declarations().filter_map(|declaration| match &declaration.kind {
+            ast::DeclarationKind::Constant { name } => Some(name.text.as_str()),
+            _ => None,
+        });
+        names.collect()
+    }
+
     /// Evaluates the constants, in file order, and builds the model. With `coverage`, every command has a probe.
     pub fn lower(
         &self,
@@ -166,6 +175,31 @@ impl Specification {
     ) -> Result<Lowered, Rejection> {
         let declarations: Vec<_> = self.declarations().collect();
         lower::lower(&declarations, &self.typing, source, constants, coverage, control)
+    }
+
+    /// Adds these declarations to the model of a task. Neither sees a name of the other.
+    pub fn lower_as_submission(
+        &self,
+        task: &Lowered,
+        dead_ends: DeadEnds,
+        source: &Source,
+        constants: &[(String, i64)],
+        control: &Control,
+    ) -> Result<Lowered, Rejection> {
+        let declarations: Vec<_> = self.declarations().collect();
+        lower::lower_onto(
+            task.for_submission(dead_ends, control),
+            &declarations,
+            &self.typing,
+            source,
+            constants,
+            false,
+        )
+    }
+
+    /// Whether a value of one type can be given for the other, with at most a range test.
+    pub fn agree(&self, lowered: &Lowered, source: &Source, one: &Type, other: &Type) -> bool {
+        lowered.agree(&self.typing, source, one, other)
     }
 
     /// The formula of an added expression in a model of this specification. Its inputs are its system's variables.

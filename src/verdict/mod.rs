@@ -20,6 +20,8 @@ pub use recording::{RecordedStep, RecordedTrace, Recording, to_json};
 pub use tier::Tier;
 pub use validation::{Answer, Question, ResultRow, ResultTable, Validation, Witness};
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::control::Cutoff;
 use crate::model::{System, Value};
 use crate::source::{Diagnostic, Span, has_errors};
@@ -31,7 +33,7 @@ pub struct Report {
     pub runs: Vec<Run>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Holds,
     Fails,

@@ -22,6 +22,8 @@ mod layouts;
 mod liveness;
 mod long_texts;
 mod lsp;
+mod many_files;
+mod marking;
 mod mistakes;
 mod mutations;
 mod pasted;

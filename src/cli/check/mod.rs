@@ -2,7 +2,6 @@
 
 #[cfg(feature = "cluster")]
 mod cluster;
-mod directory;
 mod large;
 mod replay;
 mod reports;
@@ -11,15 +10,14 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Columns, Constants, Execution, Limits, parse_count};
-use super::language::{self, Lang};
-use super::{Console, Outcome, Refusal, crash, files};
-use crate::base::control::Control;
+use super::batch::{self, Inputs};
+use super::{Console, Outcome, Refusal, files, language};
 use crate::check::{Language, Method, Request, Search};
 use crate::engine::tree::Sample;
 use crate::source::{Code, Diagnostic, Source};
 use crate::verdict::Report;
 use large::Large;
-pub use reports::Reports;
+pub use reports::{Reports, validate_outputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +25,7 @@ Examples:
   riscal-rs check specs/frogs.txt -D L=10..25                    one run for each value
   riscal-rs check specs/frogs.txt -D L=21 ToadsAndFrogsPuzzle    one system
   riscal-rs check specs/frogs.txt -D L=21 --html frogs.html      a page to step through
-  riscal-rs check submissions/ --timeout 10 --junit marks.xml    every file in a directory";
+  riscal-rs check specs/ --timeout 10 --junit results.xml        every file in a directory";
 
 /// Check a specification or a game's rulesheet
 #[derive(clap::Args)]
@@ -35,9 +33,9 @@ Examples:
 pub struct Args {
     /// The file, a directory of files, or `-` for standard input
     file: PathBuf,
-    /// What to check [default: every system, every theorem and every operation with an `ensures`]
-    #[arg(value_name = "NAME")]
-    names: Vec<String>,
+    /// More files, and what to check [default: every system, every theorem and every operation with an `ensures`]
+    #[arg(value_name = "FILE|NAME")]
+    more: Vec<PathBuf>,
     #[command(flatten)]
     constants: Constants,
     /// Also check the operations that have no `ensures`
@@ -93,9 +91,9 @@ pub struct Args {
 }
 
 impl Args {
-    fn request(&self) -> Request {
+    fn request(&self, inputs: &Inputs) -> Request {
         Request {
-            names: self.names.clone(),
+            names: inputs.names.clone(),
             all: self.all,
             defines: self.constants.defines.clone(),
             nondet: self.nondet,
@@ -116,30 +114,32 @@ impl Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Outcome {
-    if let Some(conflict) = conflict(args, console) {
+    let inputs = Inputs::new(&args.file, &args.more);
+    if let Some(conflict) = conflict(args, &inputs, console) {
         return Err(Diagnostic::error(Code::Usage, conflict).into());
     }
     args.large.validate()?;
-    let once = || if is_directory(&args.file) { directory::check(args, console) } else { check_one(args, console) };
-    if args.watch { Ok(watch::watch(&args.file, console, once)) } else { once() }
+    let once = || match inputs.single() {
+        Some(path) => check_one(path, args.request(&inputs), args, console),
+        None => batch::run(&inputs, args.request(&inputs), &args.reports, console, |source, request| {
+            check_source(source, request, args, console)
+        }),
+    };
+    if args.watch { Ok(watch::watch(&inputs, console, once)) } else { once() }
 }
 
-fn is_directory(path: &Path) -> bool {
-    !files::is_standard_input(path) && path.is_dir()
-}
-
-fn conflict(args: &Args, console: &Console) -> Option<String> {
+fn conflict(args: &Args, inputs: &Inputs, console: &Console) -> Option<String> {
     if args.watch && console.json {
         return Some("--watch gives a result at each save, but --json is one document; leave one out".to_owned());
     }
     if args.watch && files::is_standard_input(&args.file) {
         return Some("--watch needs a file, not standard input".to_owned());
     }
-    if args.replay.is_some() && is_directory(&args.file) {
-        return Some(format!("--replay needs one file, but `{}` is a directory", args.file.display()));
+    if let Some(why) = inputs.why_many().filter(|_| args.replay.is_some()) {
+        return Some(format!("--replay needs one file, but {why}"));
     }
-    if let Some(flag) = args.large.single_run_flag().filter(|_| args.watch || is_directory(&args.file)) {
-        return Some(format!("{flag} serves one check of one file, not a directory or --watch"));
+    if let Some(flag) = args.large.single_run_flag().filter(|_| args.watch || inputs.single().is_none()) {
+        return Some(format!("{flag} serves one check of one file, not several, a directory or --watch"));
     }
     match args.large.cluster_flag() {
         Some(flag) if !cfg!(feature = "cluster") => {
@@ -152,16 +152,18 @@ fn conflict(args: &Args, console: &Console) -> Option<String> {
         }
         _ => {}
     }
-    let flag = args.reports.single_file_flag().filter(|_| is_directory(&args.file))?;
-    Some(format!("{flag} reports on one file, but `{}` is a directory; --junit covers many", args.file.display()))
+    args.reports.conflict(inputs)
 }
 
-fn check_one(args: &Args, console: &Console) -> Outcome {
-    args.reports.validate(std::slice::from_ref(&args.file))?;
-    let request =
-        args.replay.as_ref().map_or_else(|| Ok(args.request()), |path| replay::request(path, args.request()))?;
+fn check_one(path: &Path, request: Request, args: &Args, console: &Console) -> Outcome {
+    args.reports.validate(&[path.to_owned()])?;
+    let request = match &args.replay {
+        Some(recorded) => replay::request(recorded, request)?,
+        None => request,
+    };
     // Reading comes first, so that Ctrl-C still ends a wait for standard input.
-    let (source, mut report) = check_file(&args.file, args, console.language, &request, || console.control());
+    let (source, mut report) =
+        batch::report_on(path, batch::load(path, None), |source| check_source(source, &request, args, console));
     #[cfg(feature = "cluster")]
     if cluster::is_child(args) {
         return Ok(report.status());
@@ -170,38 +172,22 @@ fn check_one(args: &Args, console: &Console) -> Outcome {
     Ok(console.report(&source, &report))
 }
 
-/// Whatever goes wrong ends up in the report.
-fn check_file(
-    path: &Path,
-    args: &Args,
-    language: Option<Lang>,
-    request: &Request,
-    control: impl FnOnce() -> Control,
-) -> (Source, Report) {
-    let checked = crash::contain(|| {
-        let mut source = files::load_with_imports(path, Some(args.file.as_path()).filter(|it| is_directory(it)))?;
-        let report = match language::of(language, &source) {
-            Language::Rulesheet(_) if !matches!(request.method, Method::Search) => {
-                return Err(
-                    Diagnostic::error(Code::Usage, "--replay runs a RISCAL system, but this is a rulesheet").into()
-                );
-            }
-            Language::Rulesheet(_) if request.search == Search::Symbolic => {
-                return Err(Diagnostic::error(Code::Usage, "`--search symbolic` does not apply to a rulesheet").into());
-            }
-            Language::Rulesheet(_) if let Some(flag) = args.large.cluster_flag() => {
-                return Err(Diagnostic::error(Code::Usage, format!("`{flag}` does not apply to a rulesheet")).into());
-            }
-            #[cfg(feature = "cluster")]
-            Language::Riscal if args.large.cluster_flag().is_some() => {
-                cluster::check_together(args, &mut source, request, &control())?
-            }
-            language => crate::check::check(&mut source, language, request, &control()),
-        };
-        Ok((source, report))
-    });
-    checked.unwrap_or_else(|Refusal { source, diagnostics }| {
-        let placed = diagnostics.iter().any(|diagnostic| diagnostic.span().is_some());
-        (if placed { source } else { Source::new(&files::name(path), "") }, Report::of_diagnostics(diagnostics))
-    })
+fn check_source(source: &mut Source, request: &Request, args: &Args, console: &Console) -> Result<Report, Refusal> {
+    let refuse = |message: &str| Err(Diagnostic::error(Code::Usage, message).into());
+    match language::of(console.language, source) {
+        Language::Rulesheet(_) if !matches!(request.method, Method::Search) => {
+            refuse("--replay runs a RISCAL system, but this is a rulesheet")
+        }
+        Language::Rulesheet(_) if request.search == Search::Symbolic => {
+            refuse("`--search symbolic` does not apply to a rulesheet")
+        }
+        Language::Rulesheet(_) if let Some(flag) = args.large.cluster_flag() => {
+            refuse(&format!("`{flag}` does not apply to a rulesheet"))
+        }
+        #[cfg(feature = "cluster")]
+        Language::Riscal if args.large.cluster_flag().is_some() => {
+            Ok(cluster::check_together(args, source, request, &console.control())?)
+        }
+        language => Ok(crate::check::check(source, language, request, &console.control())),
+    }
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::cli::batch::Inputs;
 use crate::cli::files;
 use crate::host::atomic::{ensure_writable, is_same_file};
 use crate::report::{dot, html, itf, junit, words};
@@ -36,10 +37,11 @@ impl Reports {
         [&self.html, &self.dot, &self.itf, &self.junit].into_iter().filter_map(Option::as_deref)
     }
 
-    /// A flag that was given, and that is about one file.
-    pub fn single_file_flag(&self) -> Option<&'static str> {
+    /// Why these reports cannot be made of the inputs, if that is so.
+    pub fn conflict(&self, inputs: &Inputs) -> Option<String> {
         let flags = [("--html", &self.html), ("--dot", &self.dot), ("--itf", &self.itf)];
-        flags.into_iter().find_map(|(flag, path)| path.is_some().then_some(flag))
+        let (flag, _) = flags.into_iter().find(|(_, path)| path.is_some())?;
+        Some(format!("{flag} reports on one file, but {}; --junit covers many", inputs.why_many()?))
     }
 
     pub fn graph_limit(&self) -> Option<usize> {
@@ -51,26 +53,8 @@ impl Reports {
         self.html.as_ref().map(|_| Extent::PAGE)
     }
 
-    /// Refuses, before any work, a path that cannot be written or that would destroy one of `inputs`.
     pub fn validate(&self, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
-        let mut taken: Vec<PathBuf> = Vec::new();
-        for path in self.paths() {
-            let refuse = |why| Diagnostic::error(Code::Unwritable, format!("cannot write `{}`: {why}", path.display()));
-            if files::is_standard_input(path) {
-                return Err(refuse("a report goes to a file").help("for a file of that name, write `./-`"));
-            }
-            ensure_writable(path).map_err(|error| files::unwritable(path, &error))?;
-            let place = identity(path);
-            let is_here = |other: &PathBuf| identity(other) == place || is_same_file(other, path);
-            if inputs.iter().any(is_here) {
-                return Err(refuse("it is a file to be checked").help("give the report a name of its own"));
-            }
-            if taken.iter().any(is_here) {
-                return Err(refuse("two reports would go there").help("give each report a name of its own"));
-            }
-            taken.push(path.to_owned());
-        }
-        Ok(())
+        validate_outputs(self.paths(), inputs)
     }
 
     /// Writes those asked for, and adds to the report's diagnostics whatever kept one from being whole.
@@ -93,6 +77,28 @@ impl Reports {
         problems.extend(self.dot.as_ref().and_then(|_| graph_too_large(report)));
         report.diagnostics.extend(problems);
     }
+}
+
+/// Refuses, before any work, a path that cannot be written or that would destroy one of `inputs`.
+pub fn validate_outputs<'p>(paths: impl Iterator<Item = &'p Path>, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+    let mut taken: Vec<PathBuf> = Vec::new();
+    for path in paths {
+        let refuse = |why| Diagnostic::error(Code::Unwritable, format!("cannot write `{}`: {why}", path.display()));
+        if files::is_standard_input(path) {
+            return Err(refuse("a report goes to a file").help("for a file of that name, write `./-`"));
+        }
+        ensure_writable(path).map_err(|error| files::unwritable(path, &error))?;
+        let place = identity(path);
+        let is_here = |other: &PathBuf| identity(other) == place || is_same_file(other, path);
+        if inputs.iter().any(is_here) {
+            return Err(refuse("it is a file to be checked").help("give the report a name of its own"));
+        }
+        if taken.iter().any(is_here) {
+            return Err(refuse("two reports would go there").help("give each report a name of its own"));
+        }
+        taken.push(path.to_owned());
+    }
+    Ok(())
 }
 
 /// The same for two names of one file.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::directory;
 use crate::base::control::Control;
+use crate::cli::batch::Inputs;
 use crate::cli::{Console, Outcome, files};
 use crate::host::clock::{SystemTime, sleep};
 use crate::host::thread::{self, Role};
@@ -24,17 +24,16 @@ type Snapshot = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 #[derive(Clone, Copy)]
 struct Watched<'w> {
-    /// A file or a directory.
-    path: &'w Path,
+    inputs: &'w Inputs,
     imported: &'w [PathBuf],
 }
 
 /// Runs until Ctrl-C, and gives the last status.
-pub fn watch(path: &Path, console: &Console, check: impl Fn() -> Outcome) -> Status {
+pub fn watch(inputs: &Inputs, console: &Console, check: impl Fn() -> Outcome) -> Status {
     let control = console.control();
     loop {
-        let imported = imported_by(path);
-        let watched = Watched { path, imported: &imported };
+        let imported: Vec<PathBuf> = inputs.roots.iter().flat_map(|root| imported_by(root)).collect();
+        let watched = Watched { inputs, imported: &imported };
         let seen = settled_snapshot(watched);
         console.print(if terminal::output_takes_escapes() { CLEAR_SCREEN } else { "\n" });
         let (status, stale) = unless_changed(watched, &seen, &control, || console.conclude(check()));
@@ -93,8 +92,8 @@ fn settled_snapshot(watched: Watched) -> Snapshot {
     }
 }
 
-fn snapshot(Watched { path, imported }: Watched) -> Snapshot {
-    let files = if path.is_dir() { directory::list(path).unwrap_or_default().0 } else { vec![path.to_owned()] };
+fn snapshot(Watched { inputs, imported }: Watched) -> Snapshot {
+    let files = inputs.list().unwrap_or_default().paths();
     let stamp = |file: &Path| fs::metadata(file).and_then(|data| Ok((data.modified()?, data.len()))).ok();
     files.iter().chain(imported).map(|file| (file.clone(), stamp(file))).collect()
 }

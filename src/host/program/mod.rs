@@ -1,4 +1,4 @@
-//! Another program, run on one input: a solver.
+//! Another program, run on one input: a solver, or this program again.
 //!
 //! Invariant: when a [`Running`] is dropped, the program and all that it has started have been ended.
 
@@ -48,8 +48,13 @@ impl Program {
         directories.flat_map(files).find(|program| is_executable(program)).map(Self)
     }
 
+    /// The one that is running.
+    pub fn this() -> io::Result<Self> {
+        std::env::current_exe().map(Self)
+    }
+
     /// On Linux and Windows, it can allocate at most `memory` bytes.
-    pub fn start(&self, arguments: &[&str], input: String, memory: Option<u64>) -> io::Result<Running> {
+    pub fn start(&self, arguments: &[impl AsRef<OsStr>], input: String, memory: Option<u64>) -> io::Result<Running> {
         let mut command = Command::new(&self.0);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, group) = group::Group::start(&mut command, memory)?;

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use serde::{Deserialize, Serialize};
+
 use crate::verdict::Status;
 
 /// What the terminal can do, and how much the user wants to see.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Style {
     pub color: bool,
     /// In columns.

@@ -73,6 +73,18 @@ impl Declaration {
         }
     }
 
+    /// Whether it is checked without being named: a system, a theorem, or an operation with an `ensures`.
+    pub fn has_claim(&self) -> bool {
+        match &self.kind {
+            DeclarationKind::System(_) | DeclarationKind::Formula { kind: FormulaKind::Theorem, .. } => true,
+            DeclarationKind::Operation(operation) => {
+                let has_ensures = operation.clauses.iter().any(|it| matches!(it.kind, ClauseKind::Ensures(_)));
+                has_ensures || operation.kind == OperationKind::Theorem
+            }
+            _ => false,
+        }
+    }
+
     pub fn constructors(&self) -> impl Iterator<Item = &Name> {
         let types = if let DeclarationKind::Terms { types, .. } = &self.kind { &types[..] } else { &[] };
         types.iter().flat_map(|ty| &ty.constructors).map(|constructor| &constructor.name)
