@@ -84,8 +84,8 @@ async function evaluate() {
   if (expression.trim() === "") return;
   const { flags, ...rest } = await job("eval");
   if (turn !== evaluations) return;
-  value.classList.remove("outdated");
   const trace = byId("trace", HTMLInputElement).checked;
+  value.className = trace ? "steps" : "";
   const asked = evaluator.ask("job", { ...rest, flags: { ...flags, expression, trace } });
   const text = await asked.then((outcome) => outcome.text, messageOf);
   if (turn === evaluations) value.textContent = text || "There is no value.";

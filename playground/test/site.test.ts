@@ -28,7 +28,7 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
     await visitor.sees("#value", "true");
     await page.click("#trace");
     await visitor.fill("#expression", "lineUp()\n");
-    await visitor.sees("#value", "s[7]");
+    await visitor.sees("#value", "round 8");
     await visitor.fill("[name=L]", "many\n");
     await visitor.sees("#result", "many is not an integer");
   },
@@ -99,14 +99,14 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
   },
 
   async "a deep recursion gives its value or a message"(visitor) {
-    await visitor.write(readFileSync("test/cases/deep.txt", "utf8"));
-    await visitor.fill("#expression", "steps(19999)\n");
+    await visitor.write("fun down(n:Nat[30000]):Nat[30000] = if n = 0 then 0 else 1+down(n-1);");
+    await visitor.fill("#expression", "down(19999)\n");
     await visitor.sees(
       "#value",
       (await visitor.page.evaluate(() => "promising" in WebAssembly)) ? "19999" : "too deep",
     );
-    await visitor.fill("#expression", "down(3)\n");
-    await visitor.sees("#value", "3");
+    await visitor.fill("#expression", "down(321)\n");
+    await visitor.sees("#value", "321");
   },
 
   async "the reader's text outlives a reload, an example, a link and another tab"(visitor) {

@@ -88,11 +88,10 @@ export class Visitor {
     return frame;
   }
 
-  /** Starts a new text, as if it were pasted. */
+  /** Starts a new text. */
   async write(text: string) {
     await this.page.click("#new");
-    await this.page.focus(".cm-content");
-    await this.page.keyboard.sendCharacter(text);
+    await this.page.keyboard.type(text);
   }
 
   async fill(selector: string, text: string) {

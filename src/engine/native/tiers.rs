@@ -40,7 +40,7 @@ pub struct Tiers<'m> {
 
 impl<'m> Tiers<'m> {
     pub fn new(job: Job<'m>, translate: impl Fn(&mut Unit<'m>) + Send + Sync + 'm) -> Result<Self, Unsupported> {
-        // To refuse this early also keeps the translator out of such a build.
+        // To refuse here, and in `tier_up`, keeps the translator out of such a build.
         if cfg!(not(feature = "native")) {
             return Err(Unsupported::because(super::ABSENT));
         }
@@ -114,7 +114,7 @@ impl Runner<'_, '_> {
 
     fn tier_up(&mut self) {
         let Tiers { job, translate, first, optimised, .. } = self.tiers;
-        let compile = || build(job, translate, Tuning::OPTIMISED).ok();
+        let compile = || if cfg!(feature = "native") { build(job, translate, Tuning::OPTIMISED).ok() } else { None };
         let optimised = optimised.get_or_init(|| stack::try_with_room(COMPILER_STACK, COMPILER_STACK, compile).ok()?);
         self.machine = Machine::new(optimised.as_ref().unwrap_or(first), job);
         self.is_final = true;
