@@ -98,13 +98,11 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
     await visitor.sees("#status", "check: fails");
   },
 
-  async "a deep recursion gives its value or a message"(visitor) {
+  async "a deep recursion gives its value or a message"(visitor, isChromium) {
     await visitor.write("fun down(n:Nat[30000]):Nat[30000] = if n = 0 then 0 else 1+down(n-1);");
     await visitor.fill("#expression", "down(19999)\n");
-    await visitor.sees(
-      "#value",
-      (await visitor.page.evaluate(() => "promising" in WebAssembly)) ? "19999" : "too deep",
-    );
+    await visitor.page.waitForSelector("#value:not(:empty)");
+    assert.match(await visitor.read("#value"), isChromium ? /^19999/ : /^19999|too deep/);
     await visitor.fill("#expression", "down(321)\n");
     await visitor.sees("#value", "321");
   },

@@ -66,7 +66,11 @@ export class Visitor {
 
   async leave() {
     await this.page.browserContext().close();
-    assert.deepEqual(this.faults, []);
+    // Firefox logs this of a worker that is ended in the middle of its work.
+    assert.deepEqual(
+      this.faults.filter((fault) => fault !== "Error: uncaught exception: undefined"),
+      [],
+    );
   }
 
   async sees(selector: string, words: string) {

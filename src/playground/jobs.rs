@@ -25,7 +25,7 @@ pub struct Job {
     flags: Flags,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Command {
     Lint,
@@ -87,7 +87,7 @@ impl Job {
 
     fn find(&self, mut source: Source, control: &Control) -> Result<Found, String> {
         let language = Language::of(&source);
-        let request = &self.flags.request(language)?;
+        let request = &self.flags.request(self.command, language)?;
         let refusal = |why| Report::of_diagnostics(vec![Diagnostic::error(Code::Usage, why)]);
         let report = match (self.command, language) {
             (Command::Lint, _) => {
@@ -98,11 +98,7 @@ impl Job {
             (Command::Check, Language::Rulesheet(_)) if self.flags.symbolic => {
                 refusal("the symbolic search does not apply to a rulesheet")
             }
-            (Command::Check, _) => {
-                let for_page =
-                    Request { graph_limit: Some(html::MAX_STATES), recorded: Some(Extent::PAGE), ..request.clone() };
-                check::check(&mut source, language, if self.flags.json { request } else { &for_page }, control)
-            }
+            (Command::Check, _) => check::check(&mut source, language, request, control),
             (Command::Validate, Language::Riscal) => validate(&source, request, self.flags.table, control),
             (Command::Prove, Language::Riscal) => prove::prove(&source, request, &prove::Options::default(), control),
             (Command::Eval, Language::Riscal) => return Ok(Found::Answer(self.evaluate(source, request, control))),
@@ -136,7 +132,7 @@ impl Job {
         request: &Request,
         control: &Control,
     ) -> Result<Answer, Box<Answer>> {
-        if let Command::Eval = self.command {
+        if self.command == Command::Eval {
             return LoadedGame::query(source, dialect, &self.flags.expression, control, self.flags.json);
         }
         let mut loaded = LoadedGame::new(source, dialect, request.engine, request.memory, control)?;
@@ -149,7 +145,8 @@ impl Job {
 }
 
 impl Flags {
-    fn request(&self, language: Language) -> Result<Request, String> {
+    fn request(&self, command: Command, language: Language) -> Result<Request, String> {
+        let has_page = !self.json && matches!(command, Command::Check | Command::Prove);
         let define = |text: &String| Define::parse(text).map_err(|why| format!("`{text}` cannot be read: {why}"));
         Ok(Request {
             defines: self.constants.iter().map(define).collect::<Result<_, _>>()?,
@@ -162,7 +159,8 @@ impl Flags {
             search: if self.symbolic { Search::Symbolic } else { Search::Explicit },
             // There is no native code, but a game is still faster as a circuit.
             engine: if language == Language::Riscal { Engine::Tree } else { Engine::Jit },
-            recorded: self.trace.then_some(Extent::SHORT),
+            recorded: if has_page { Some(Extent::PAGE) } else { self.trace.then_some(Extent::SHORT) },
+            graph_limit: (has_page && command == Command::Check).then_some(html::MAX_STATES),
             max_states: self.max_states,
             memory: memory::default_limit(),
             threads: Some(1),
