@@ -7,6 +7,7 @@
 
 mod code;
 mod operation;
+mod outcomes;
 mod submission;
 mod system;
 mod task;

@@ -9,7 +9,7 @@
 //! A recursive call still goes to the submission's own operation, since it may rightly leave the task's precondition.
 
 use super::submission::Pair;
-use super::{Misfit, Rules, code};
+use super::{Misfit, Rules, code, outcomes};
 use crate::check::selection::Target;
 use crate::check::{self, Context};
 use crate::eval::Reached;
@@ -17,7 +17,7 @@ use crate::lower::DeadEnds;
 use crate::model::build::{assign, block, read};
 use crate::model::rename::Renamer;
 use crate::model::subtyping::checked;
-use crate::model::{FailureKind, Local, Operation, OperationId, OperationKind, Type};
+use crate::model::{FailureKind, Local, Model, Operation, OperationId, OperationKind, Type};
 use crate::prove::{self, prove_target};
 use crate::source::{Diagnostic, Source, nearest};
 use crate::verdict::{Check, Proof, Status, Verdict};
@@ -34,7 +34,7 @@ pub fn mark(
     let warning = code::review(pair.model(), answer, asked.kind, &rules.forbidden)?;
     let mut model = pair.model().clone();
     let id = model.declare();
-    model.define(id, joined(asked, pair.model().operation(answer)));
+    model.define(id, joined(pair.model(), asked, pair.model().operation(answer)));
     let context = Context { model: &model, reached: &Reached::new(&model), ..context };
     let mut check = match &rules.proof {
         None => check::operation::check(context, id, diagnostics),
@@ -89,8 +89,11 @@ fn header(operation: &Operation) -> String {
     format!("{}({}):{result}", operation.name, types.join(", "))
 }
 
-fn joined(asked: &Operation, answer: &Operation) -> Operation {
-    let frame = [&asked.frame[..], &answer.frame[..]].concat();
+fn joined(model: &Model, asked: &Operation, answer: &Operation) -> Operation {
+    let (mut frame, mut ensures) = ([&asked.frame[..], &answer.frame[..]].concat(), asked.ensures.clone());
+    for clause in &mut ensures {
+        outcomes::demand_of_clause(model, &mut frame, &mut clause.formula);
+    }
     let shifted = |local: Local| Local(local.0 + asked.frame.len() as u32);
     let (mut body, mut value) = (answer.body.clone(), answer.value.clone());
     let mut shift = shifted;
@@ -104,6 +107,7 @@ fn joined(asked: &Operation, answer: &Operation) -> Operation {
     Operation {
         span: answer.span,
         kind: OperationKind::Procedure,
+        ensures,
         measures: Vec::new(),
         body: block(passes.chain([body]).collect(), whole),
         value: checked(value, &frame[asked.result.index()].ty, returned),

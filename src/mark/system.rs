@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::submission::Pair;
-use super::{Misfit, Rules};
+use super::{Misfit, Rules, outcomes};
 use crate::analysis::read_by;
 use crate::check::selection::Target;
 use crate::check::system::Extras;
@@ -16,8 +16,8 @@ use crate::model::build::{all, let_in, read, relation};
 use crate::model::rename::Renamer;
 use crate::model::subtyping::checked;
 use crate::model::{
-    Action, BinaryOp, Clause, Expr, ExprKind, FailureKind, Fairness, Formula, Frame, Local, Node, StepClause, System,
-    Variable,
+    Action, BinaryOp, Clause, Expr, ExprKind, FailureKind, Fairness, Formula, Frame, Local, Model, Node, StepClause,
+    System, Variable,
 };
 use crate::prove::prove_target;
 use crate::source::Diagnostic;
@@ -44,7 +44,7 @@ pub fn mark(
     })?;
     let namesakes = namesakes(pair, asked, answer)?;
     let mut model = model.clone();
-    model.systems.push(joined(asked, answer, &namesakes));
+    model.systems.push(joined(&demanding_outcomes(pair.model(), asked), answer, &namesakes));
     let system = &model.systems[model.systems.len() - 1];
     let context = Context { model: &model, reached: &Reached::new(&model), ..context };
     let mut check = check::system::check(context, system, Extras::default(), diagnostics);
@@ -89,6 +89,21 @@ fn namesakes(pair: Pair, asked: &System, answer: &System) -> Result<Namesakes, M
 
 fn reads(formula: &Expr) -> impl Iterator<Item = Local> {
     Node::Expr(formula).descendants().flat_map(read_by)
+}
+
+fn demanding_outcomes(model: &Model, asked: &System) -> System {
+    let mut system = asked.clone();
+    let of_steps = system.steps.iter_mut().filter_map(|step| match step {
+        StepClause::Transition { clause, .. } => Some(clause),
+        StepClause::Refinement(_) => None,
+    });
+    for clause in system.invariants.iter_mut().chain(of_steps) {
+        outcomes::demand_of_clause(model, &mut system.frame, &mut clause.formula);
+    }
+    for atom in system.temporal.iter_mut().flat_map(|clause| &mut clause.atoms) {
+        outcomes::demand_of_atom(model, atom);
+    }
+    system
 }
 
 fn joined(asked: &System, answer: &System, namesakes: &Namesakes) -> System {

@@ -176,6 +176,32 @@ fn the_task_gives_the_inputs_the_constants_and_the_unions() {
 }
 
 #[test]
+fn a_clause_of_the_task_does_not_hold_for_want_of_an_outcome() {
+    let position = "fun pos(a:Arr, x:Elem):Index = choose i:Index with a[i] = x;";
+    let task = typed(format!("{position} {HEAD} ensures ∀k:Index. a[k] ≤ a[pos(a, result)];"));
+    let cases = [
+        ("right", "holds", typed("fun maximum(a:Arr):Elem = max k:Index. a[k];")),
+        ("absent", "postcondition", typed("fun maximum(a:Arr):Elem = M;")),
+        ("later-choice", "postcondition", typed("fun maximum(a:Arr):Elem = choose m:Elem with ∀k:Index. a[k] ≤ m;")),
+    ];
+    marks(&task, "", &cases);
+    marks(&task, "--prove --solver none", &cases);
+
+    let system = |members: &str| typed(format!("{position} shared system S {{ var a:Arr; var x:Elem; {members} }}"));
+    for (clause, kind) in [
+        ("invariant a[pos(a, x)] = x;", "invariant"),
+        ("transition a[pos(a, x)] = x;", "transition"),
+        ("ltl □⟦a[pos(a, x)] = x⟧;", "assertion"),
+    ] {
+        let cases = [
+            ("right", "holds", system("action go() { x ≔ 1; a[0] ≔ 1; }")),
+            ("absent", kind, system("action go() { x ≔ 1; }")),
+        ];
+        marks(&system(clause), "", &cases);
+    }
+}
+
+#[test]
 fn a_proof_needs_invariants_that_prove_the_tasks_contract() {
     let helper = |contract: &str, clauses: &str| {
         typed(format!("{IS_MAX}proc h(a:Arr):Elem {contract} {} fun maximum(a:Arr):Elem = h(a);", body(clauses)))
