@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Misfit;
 use crate::model::{Driver, ExprKind, FoldOp, Model, Node, Operation, OperationId, OperationKind, StmtKind};
-use crate::source::{Code, Diagnostic};
+use crate::source::{Code, Diagnostic, Span};
 
 /// What lets code say which result it wants, in place of computing it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +38,14 @@ impl Construct {
     }
 }
 
+/// The calls in an operation's own code: the place of each, and its callee.
+pub fn calls(operation: &Operation) -> impl Iterator<Item = (Span, OperationId)> {
+    code(operation).filter_map(|node| Some((node.span(), node.callee()?)))
+}
+
 /// The operations that the code of `root` calls, directly or not. It is among them if it recurs.
 pub fn helpers(model: &Model, root: &Operation) -> Vec<OperationId> {
-    let callees = |operation| code(operation).filter_map(Node::callee);
+    let callees = |operation| calls(operation).map(|(_, callee)| callee);
     let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(callees(root)));
     while let Some(id) = pending.pop() {
         if found.insert(id) {

@@ -18,7 +18,7 @@ use crate::model::build::{assign, block, read};
 use crate::model::rename::Renamer;
 use crate::model::subtyping::checked;
 use crate::model::{FailureKind, Local, Model, Operation, OperationId, OperationKind, Type};
-use crate::prove::{self, prove_target};
+use crate::prove::{self, plan_operation, prove_target};
 use crate::source::{Diagnostic, Source, nearest};
 use crate::verdict::{Check, Proof, Status, Verdict};
 
@@ -121,30 +121,39 @@ fn prove(context: Context, id: OperationId, options: &prove::Options, diagnostic
     let (model, mut goals) = (context.model, context.model.clone());
     let mut prove_one = |id| prove_target(context, options, &mut goals, Target::Operation(id), diagnostics);
     let mut check = prove_one(id);
-    let Proof { mut conditions, mut leans_on, .. } = check.proof.take().unwrap_or_default();
-    let helpers = code::helpers(model, model.operation(id));
-    for &helper in helpers.iter().filter(|&&helper| !model.operation(helper).ensures.is_empty()) {
+    let mut conditions = check.proof.take().unwrap_or_default().conditions;
+    let mut helpers = code::helpers(model, model.operation(id));
+    helpers.retain(|&helper| !model.operation(helper).ensures.is_empty());
+    for &helper in &helpers {
         if check.status() != Status::Holds {
             break;
         }
         let Check { name, verdict, proof, .. } = prove_one(helper);
-        let proof = proof.unwrap_or_default();
-        conditions.extend(proof.conditions);
-        leans_on.extend(proof.leans_on);
+        conditions.extend(proof.unwrap_or_default().conditions);
         check.verdict = verdict;
         if let Verdict::Fails(failure) = &mut check.verdict {
             failure.hints.push(format!("this is the proof of the submission's own contract for `{name}`"));
         }
     }
-    // A call that stands for its definition is simply run, so a loop in it would need no invariant.
-    let is_only_run = |helper: &&Operation| code::has_loop(helper) && !leans_on.contains(&helper.name);
-    let only_run = helpers.iter().map(|&helper| model.operation(helper)).find(is_only_run);
-    if let Some(Operation { name, span, .. }) = only_run.filter(|_| check.status() == Status::Holds) {
+    if check.status() == Status::Holds
+        && let Some(looping) = helpers.into_iter().chain([id]).find_map(|id| loop_only_run(&mut goals, id))
+    {
+        let Operation { name, span, .. } = model.operation(looping);
         let message = format!("`{name}` has a loop, but the proof does not rest on its invariants");
-        let help = "give it an `ensures`, and call it outside any quantifier".into();
+        let help = "give it an `ensures`, and call it only outside quantifiers and `with`s".into();
         check.verdict = Misfit { span: *span, message, help }.into();
     }
     Check { proof: Some(Proof { conditions, ..Proof::default() }), ..check }
+}
+
+/// An operation with a loop that the proof of `id` simply runs, so that the loop would need no invariant.
+fn loop_only_run(goals: &mut Model, id: OperationId) -> Option<OperationId> {
+    let by_contract = plan_operation(goals, id).map(|plan| plan.calls_by_contract).unwrap_or_default();
+    let model: &Model = goals;
+    code::calls(model.operation(id))
+        .filter(|(span, _)| !by_contract.contains(span))
+        .flat_map(|(_, callee)| [callee].into_iter().chain(code::helpers(model, model.operation(callee))))
+        .find(|&run| code::has_loop(model.operation(run)))
 }
 
 /// Takes the traces of joining out of a failure.

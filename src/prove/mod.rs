@@ -16,6 +16,7 @@ mod smt;
 mod solve;
 
 pub use options::{Method, Options};
+pub use plan::plan_operation;
 pub use prover::prove as prove_target;
 pub use smt::SolverKind;
 

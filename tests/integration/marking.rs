@@ -213,6 +213,15 @@ fn a_proof_needs_invariants_that_prove_the_tasks_contract() {
         ("helper", "holds", helper("ensures isMax(a, result);", INVARIANTS)),
         ("helper-on-trust", "postcondition", helper("ensures isMax(a, result);", "")),
         ("helper-only-run", "task", helper("", "")),
+        ("helper-also-run", "task", helper("ensures ⊤;", "").replace("= h(a);", "= let m = h(a) in max b:Bool. h(a);")),
+        (
+            "overload-by-contract",
+            "task",
+            helper("", "").replace(
+                "fun maximum(a:Arr):Elem =",
+                "fun h():Elem ensures ⊤; = 0; fun maximum(a:Arr):Elem = let m = h() in",
+            ),
+        ),
         ("wrong", "postcondition", typed(format!("{HEAD} {{ return a[0]; }}"))),
         ("guess", "choice", typed(format!("{IS_MAX}{HEAD} {{ choose m:Elem; await isMax(a, m); return m; }}"))),
     ];

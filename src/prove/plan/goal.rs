@@ -26,6 +26,8 @@ pub struct Plan {
     pub witnesses: Vec<(Option<ProbeId>, Goal)>,
     /// The operations that the goals know by their contracts only.
     pub leans_on: Vec<OperationId>,
+    /// The calls that a contract stands for. Any other call means its definition.
+    pub calls_by_contract: Vec<Span>,
     pub is_system: bool,
 }
 

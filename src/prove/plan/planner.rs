@@ -103,8 +103,8 @@ impl<'p> Planner<'p> {
     /// The first `arity` variables of `source` are the inputs; the path starts with them.
     pub fn new(model: &'p mut Model, source: &'p Frame, arity: usize, is_system: bool) -> (Self, Path) {
         let frame = source[..arity].to_vec();
-        let (obligations, goals, witnesses, leans_on) = Default::default();
-        let plan = Plan { frame, arity, obligations, goals, witnesses, leans_on, is_system };
+        let (obligations, goals, witnesses, leans_on, calls_by_contract) = Default::default();
+        let plan = Plan { frame, arity, obligations, goals, witnesses, leans_on, calls_by_contract, is_system };
         let (failures, (numbers, listings)) = (Failures::new(!is_system), Default::default());
         let names = (0..arity as u32).map(|input| (Local(input), Local(input))).collect();
         let planner =

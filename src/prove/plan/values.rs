@@ -160,6 +160,7 @@ impl Planner<'_> {
             ExprKind::Call(id, arguments) if self.is_known_by_contract(*id) => (*id, arguments),
             _ => return (path, call),
         };
+        self.plan.calls_by_contract.push(call.span);
         let callee = self.model.operation(id).clone();
         let mut names = Names::new();
         for ((position, parameter), argument) in (0..).zip(callee.parameters()).zip(arguments) {
