@@ -17,7 +17,7 @@ use crate::lower::DeadEnds;
 use crate::model::build::{assign, block, read};
 use crate::model::rename::Renamer;
 use crate::model::subtyping::checked;
-use crate::model::{FailureKind, Local, Model, Operation, OperationId, OperationKind, Type};
+use crate::model::{FailureKind, Local, Model, Operation, OperationId, OperationKind, Stmt, StmtKind, Type};
 use crate::prove::{self, plan_operation, prove_target};
 use crate::source::{Diagnostic, Source, nearest};
 use crate::verdict::{Check, Proof, Status, Verdict};
@@ -104,12 +104,17 @@ fn joined(model: &Model, asked: &Operation, answer: &Operation) -> Operation {
         assign(shifted(local), Vec::new(), checked(read(&frame, local, own.span), &own.ty, own.span), own.span)
     });
     let (whole, returned) = (body.span, value.span);
+    // In a block of their own, the body's variables would leave a recorded run before its `return`.
+    let commands = match body.kind {
+        StmtKind::Block(commands) => commands,
+        kind => vec![Stmt { kind, span: whole }],
+    };
     Operation {
         span: answer.span,
         kind: OperationKind::Procedure,
         ensures,
         measures: Vec::new(),
-        body: block(passes.chain([body]).collect(), whole),
+        body: block(passes.chain(commands).collect(), whole),
         value: checked(value, &frame[asked.result.index()].ty, returned),
         frame,
         ..asked.clone()

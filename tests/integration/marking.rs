@@ -410,6 +410,16 @@ fn reports_keep_names_as_text_and_the_solution_secret() {
 }
 
 #[test]
+fn a_page_shows_the_variables_at_the_return() {
+    let scratch = class(&task(), &[("wrong", "", typed(format!("{HEAD} {{ val first ≔ a[0]; return first; }}")))]);
+    mark(&scratch, "--html pages");
+    let page = scratch.read("pages/wrong.html");
+    let (_, rest) = page.split_once(r#""action":"return first""#).unwrap();
+    let step = rest.split(r#""before""#).next().unwrap();
+    assert!(step.contains(r#"["first","#), "{step}");
+}
+
+#[test]
 fn a_fault_of_the_task_or_the_command_is_said_once() {
     let scratch = class("val N:ℕ; fun f(x:ℕ[N]):Bool ensures result;", &[("a", "", String::new())]);
     let code = |flags: &str| mark(&scratch, &format!("--json {flags}")).json()["diagnostics"][0]["code"].clone();
