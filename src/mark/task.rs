@@ -78,24 +78,27 @@ fn contract(declaration: &Declaration) -> Option<Span> {
 
 /// What a submission must have.
 fn exercises<'m>(Context { source, model, request, .. }: Context<'m>) -> Result<Vec<Listed<'m>>, Vec<Diagnostic>> {
-    let mut listed = match selection::list(source, model, request) {
+    let listed = match selection::list(source, model, request) {
         Err(errors) if request.names.is_empty() && errors[0].code == Code::NothingToCheck => Vec::new(),
         listed => listed?,
     };
-    listed.retain(|entry| match entry.target {
+    let is_marked = |entry: &Listed| match entry.target {
         Target::Operation(id) => {
             let operation = model.operation(id);
             operation.kind != OperationKind::Theorem && !operation.ensures.is_empty()
         }
         Target::System(system) => is_exercise(model, system),
-    });
-    if listed.is_empty() {
-        let message =
-            "there is nothing to mark: the task asks for no operation with an `ensures`, and no system with a clause";
-        let help = "theorems are not marked, since they speak of the task's own definitions";
-        return Err(vec![Diagnostic::error(Code::NothingToCheck, message).help(help)]);
-    }
-    Ok(listed)
+    };
+    let (listed, others): (Vec<Listed>, Vec<Listed>) = listed.into_iter().partition(is_marked);
+    let has_no_marked_overload = |other: &&Listed| listed.iter().all(|it| it.check.name != other.check.name);
+    let message = match others.iter().filter(|_| !request.names.is_empty()).find(has_no_marked_overload) {
+        Some(named) => format!("there is nothing to mark in `{}`", named.check.name),
+        None if listed.is_empty() => "there is nothing to mark in the task".to_owned(),
+        None => return Ok(listed),
+    };
+    let help = "an exercise is an operation with an `ensures`, or a system with a clause that no other refines; \
+        theorems are not marked, since they speak of the task's own definitions";
+    Err(vec![Diagnostic::error(Code::NothingToCheck, message).help(help)])
 }
 
 /// A system that another refines is part of that one's contract.

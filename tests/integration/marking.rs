@@ -429,6 +429,8 @@ fn a_fault_of_the_task_or_the_command_is_said_once() {
     );
     scratch.write("task.txt", "theorem t ⇔ ⊤;");
     assert_eq!(code(""), "nothing-to-check");
+    scratch.write("task.txt", "theorem t ⇔ ⊤; fun f(x:Bool):Bool ensures result;");
+    assert_eq!(code("f t"), "nothing-to-check");
 }
 
 #[test]
