@@ -11,7 +11,8 @@ use crate::source::{Code, Severity, Source};
 use crate::verdict::{Check, Failure, Report, Run, Status, Verdict};
 
 /// The diagnostics that say that a "holds" is worth less than it seems.
-const RESERVATIONS: [Code; 4] = [Code::Vacuous, Code::NeverChecked, Code::NeverEnabled, Code::NoAlgorithm];
+const RESERVATIONS: [Code; 5] =
+    [Code::Vacuous, Code::FirstChoice, Code::NeverChecked, Code::NeverEnabled, Code::NoAlgorithm];
 /// Of a longer run, a line shows only the last steps.
 const MAX_STEPS: usize = 6;
 

@@ -434,6 +434,13 @@ fn a_fault_of_the_task_or_the_command_is_said_once() {
 }
 
 #[test]
+fn a_table_of_checks_says_that_only_first_choices_were_taken() {
+    let scratch = class("", &[("lucky", "", "fun f(n:ℕ[2]):ℕ[2] ensures result = 0; = choose k:ℕ[2];".into())]);
+    let table = scratch.run(["check", "all"]).stdout;
+    assert!(table.contains("1 check; first-choice: `f` holds for the first choice"), "{table}");
+}
+
+#[test]
 fn the_manual_shows_what_the_example_gives() {
     let manual =
         std::fs::read_to_string(crate::support::repository().join("docs/teaching.md")).unwrap().replace('\r', "");
