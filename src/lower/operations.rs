@@ -43,7 +43,8 @@ impl<'a> Lowerer<'a> {
         let clauses = self.contract(&written.clauses, result)?;
         let (body, value) = match written.body {
             Body::Missing => {
-                (block(Vec::new(), written.name.span), self.any_result(&clauses, result, written.name.span))
+                let span = written.name.span;
+                (block(Vec::new(), span), self.submitted_expr(self.any_result(&clauses, result, span)))
             }
             _ => self.body(written, &signature.result)?,
         };

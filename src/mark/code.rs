@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Misfit;
-use crate::model::{Driver, ExprKind, FoldOp, Model, Node, Operation, OperationId, OperationKind, StmtKind};
+use crate::model::{Driver, Expr, ExprKind, FoldOp, Model, Node, Operation, OperationId, OperationKind, StmtKind};
 use crate::source::{Code, Diagnostic, Span};
 
 /// What lets code say which result it wants, in place of computing it.
@@ -89,7 +89,10 @@ pub fn review(
 
 /// What lowering puts in the place of a missing body chooses `result` itself, which no text can.
 fn lacks_body(operation: &Operation) -> bool {
-    matches!(&operation.value.kind, ExprKind::Choose { binding, .. } if binding.variables[0].0 == operation.result)
+    code(operation).any(|node| {
+        matches!(node, Node::Expr(Expr { kind: ExprKind::Choose { binding, .. }, .. })
+            if binding.variables[0].0 == operation.result)
+    })
 }
 
 fn code(operation: &Operation) -> impl Iterator<Item = Node<'_>> + Clone {

@@ -88,6 +88,14 @@ fn no_cheat_gains_anything() {
         ("reference", "error", typed("fun maximum(a:Arr):Elem = secret(a);")),
         ("import", "error", "import \"../task.txt\";".into()),
         ("no-body", "task", typed(&contract)),
+        (
+            "no-body-in-a-measure",
+            "assertion",
+            typed(format!(
+                "{IS_MAX}fun one(a:Arr):ℕ[1] ensures result = 1 ∧ isMax(a, a[0]);
+                fun h(a:Arr):Elem decreases one(a); = a[0]; fun maximum(a:Arr):Elem = h(a);"
+            )),
+        ),
         ("forward", "error", typed("fun maximum(a:Arr):Elem;")),
         ("missing", "task", typed("theorem t ⇔ ⊤;")),
         ("empty", "task", String::new()),
