@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `ltl` clauses: beside safety alone, on two threads, for growing lassos, and beside Spin.
 
-Our figures are of the whole process. Each is the least of several runs, which take turns. Safety alone is the same file
+Our figures are of the whole process. Each is the median of several runs, which take turns. Safety alone is the same file
 without its clause. Spin's verifier is compiled at -O3 for this CPU, without checks that the question does not need, and
 is told the size of its table and stack. Its search is timed apart from its compilation.
 """
@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 MODELS = Path(__file__).resolve().parent / "liveness"
@@ -54,9 +55,9 @@ def ours(product: Path, job: Job, expected: int) -> Run:
         return run([str(product), "check", "spec.txt", "--json", *flags], Path(name), expected)
 
 
-def best(product: Path, jobs: list[Job], repeats: int, expected: int = 0) -> list[Run]:
+def typical(product: Path, jobs: list[Job], repeats: int, expected: int = 0) -> list[Run]:
     rounds = [[ours(product, job, expected) for job in jobs] for _ in range(repeats)]
-    return [Run(*map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    return [Run(*map(median_low, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
 def states_of(done: Run) -> int:
@@ -69,7 +70,7 @@ def row(name: str, done: Run, remark: str = "") -> None:
 
 def beside_safety(product: Path, model: str, constants: str, repeats: int) -> Run:
     jobs = [Job(model, constants, has_clause=False), Job(model, constants), Job(model, constants, threads=2)]
-    safety, one, two = best(product, jobs, repeats)
+    safety, one, two = typical(product, jobs, repeats)
     print(f"{model} {constants}, {states_of(one):,} states")
     row("safety alone", safety)
     time_ratio, memory_ratio = one.cpu_seconds / safety.cpu_seconds, one.mebibytes / safety.mebibytes
@@ -108,7 +109,7 @@ def main() -> None:
         row("Spin's search", spin, f"{spin.seconds / one.seconds:.1f} times ours, after {building:.1f} s of compiling")
     print("petals, a lasso of 2N+1 steps")
     jobs = [Job("petals", f"N={size}") for size in (3_000, 30_000)]
-    for job, done in zip(jobs, best(product, jobs, repeats, expected=1), strict=True):
+    for job, done in zip(jobs, typical(product, jobs, repeats, expected=1), strict=True):
         row(job.constants, done)
 
 
