@@ -5,6 +5,8 @@
 //! Under `strong_all`, the cycle may come back to one node for each of its arcs. So nothing here costs all of a node's
 //! arcs at each visit.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::automaton::{FormulaSet, is_subset};
@@ -161,8 +163,8 @@ impl<'a> Needs<'a> {
             self.strong.remove(&condition);
             self.taken.insert(condition);
         }
-        if !self.visited.contains_key(&arc.target) {
-            self.visited.insert(arc.target, 0);
+        if let Entry::Vacant(entry) = self.visited.entry(arc.target) {
+            entry.insert(0);
             self.weak = self.weak_still_enabled(arc.target);
             let is_owed = |&condition: &usize| self.conditions.strong[condition] && !self.taken.contains(&condition);
             let owed = self.enabled(arc.target).filter(is_owed);

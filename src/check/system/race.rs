@@ -90,8 +90,8 @@ pub fn race(
 /// Whether the symbolic search has a verdict, and the explicit one is not worth waiting for.
 fn can_stand(context: Context, check: &Check) -> bool {
     let are_few = matches!(&check.counts, Counts::Search(counts) if counts.states.saturated() <= DRAWN_UP_TO);
-    !matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_)))
-        && !(are_few && context.request.graph_limit.is_some())
+    let is_cut_short = matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_)));
+    !(is_cut_short || are_few && context.request.graph_limit.is_some())
 }
 
 struct Track {

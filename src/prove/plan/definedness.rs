@@ -6,7 +6,7 @@ use crate::base::stack::deeper;
 use crate::model::build::{all, binary, integer, let_in, logic, not, relation, set_of, truth};
 use crate::model::rename::operands;
 use crate::model::{
-    BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Model, Selector, Type, TypeKind, UnaryOp, Value,
+    BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Model, Selector, Type, TypeKind, UnaryOp,
 };
 
 /// That `value`, which must not choose, does not fail. If a site has no formula, it is also evaluated into `spare`.
