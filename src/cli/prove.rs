@@ -94,7 +94,8 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     };
     let inputs = Inputs::new(&args.file, &args.more);
     let (names, defines) = (inputs.names.clone(), args.constants.defines.clone());
-    let request = Request { names, defines, all: args.all, ..args.execution.request(&args.limits) };
+    let recorded = args.reports.recorded();
+    let request = Request { names, defines, all: args.all, recorded, ..args.execution.request(&args.limits) };
     let Some(why) = inputs.why_many() else { return prove_one(args, &request, &options, console) };
     let queries = args.emit_smt.as_ref().map(|_| format!("--emit-smt writes the queries of one file, but {why}"));
     if let Some(conflict) = queries.or(args.reports.conflict(&inputs)) {

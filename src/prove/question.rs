@@ -40,7 +40,8 @@ impl<'a> Question<'a> {
     /// `theorem` is the goal, added to the model.
     pub fn enumerate(&self, theorem: OperationId, threads: Option<usize>) -> Decision {
         let Self { context, choices, .. } = *self;
-        let request = &Request { nondet: choices == Choices::Every, threads, ..context.request.clone() };
+        let request =
+            &Request { nondet: choices == Choices::Every, threads, recorded: None, ..context.request.clone() };
         // The warning of too many inputs and the notes are about an operation, and would mislead about a goal.
         let failure = match operation::check(Context { request, ..context }, theorem, &mut Vec::new()).verdict {
             Verdict::Holds => return Ok(None),

@@ -5,9 +5,7 @@ use crate::analysis::{Bounds, Precision};
 use crate::base::stack::deeper;
 use crate::model::build::{all, binary, integer, let_in, logic, not, relation, set_of, truth};
 use crate::model::rename::operands;
-use crate::model::{
-    BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Model, Selector, Type, TypeKind, UnaryOp,
-};
+use crate::model::{BinaryOp, Expr, ExprKind, FailureKind, Local, LogicOp, Model, Selector, Type, TypeKind, UnaryOp};
 
 /// That `value`, which must not choose, does not fail. If a site has no formula, it is also evaluated into `spare`.
 pub fn definedness(model: &Model, mut value: Expr, sites: Vec<&Obligation>, spare: Local) -> Expr {
