@@ -171,6 +171,11 @@ impl<'a> Walker<'a> {
             (Equal | NotEqual, _, _) if let Some(queue) = self.queue(&left).filter(|_| is_empty(&right)) => {
                 return self.binary(op, Abstract::Rank(queue), Abstract::Known(Value::Int(0)));
             }
+            (Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Subset, Abstract::Place(place), _)
+                if self.is_standing_still && place.len() == 1 && left == right =>
+            {
+                return Abstract::Known(Value::Bool(!matches!(op, NotEqual | Less | Greater)));
+            }
             (Member, _, Abstract::Place(place)) if let [Part { cells, shape: Shape::Set(elements) }] = place[..] => {
                 let element = self.read(left);
                 if let Abstract::Known(element) = &element {

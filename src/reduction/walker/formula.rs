@@ -132,9 +132,11 @@ impl<'a> Walker<'a> {
     pub fn conjuncts(&mut self, formula: &'a Expr) -> Vec<Conjunct> {
         let mut conjuncts = Vec::new();
         self.each_literal(formula, true, &mut |this, literal| {
-            let (holds, accesses) = this.trial(literal);
-            let table = this.table(literal, &accesses);
-            let is_valid = holds == Some(Some(true)) || table.is_some_and(|(cell, ranks)| ranks == this.allowed(cell));
+            let (_, accesses) = this.trial(literal);
+            this.is_standing_still = true;
+            let is_valid = this.trial(literal).0 == Some(Some(true))
+                || this.table(literal, &accesses).is_some_and(|(cell, ranks)| ranks == this.allowed(cell));
+            this.is_standing_still = false;
             conjuncts.push(Conjunct { cells: accesses.into_keys().collect(), is_valid });
         });
         conjuncts

@@ -95,6 +95,8 @@ pub struct Walker<'a> {
     depth: usize,
     /// Goes up whenever something is unknown or may fail. If it has not, a result is exact.
     doubts: u64,
+    /// A clause on steps is asked about one that changes nothing, so `x = old_x` is true.
+    is_standing_still: bool,
     /// A part of a formula may have failed since the last of `tests`.
     may_have_failed: bool,
     /// Each is a condition on the state under which a formula may fail, or may have the value that was asked about.
@@ -107,9 +109,20 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn new(model: &'a Model, cells: &'a Cells, control: &Control) -> Self {
         let evaluator = Evaluator::new(model, Choices::First, control).terse().with_budget(CALL_BUDGET);
-        let (results, now, tests) = Default::default();
-        let (depth, doubts, opaque, steps) = Default::default();
-        Self { model, cells, evaluator, results, now, depth, doubts, may_have_failed: false, tests, opaque, steps }
+        Self {
+            model,
+            cells,
+            evaluator,
+            results: FxHashMap::default(),
+            now: Progress::default(),
+            depth: 0,
+            doubts: 0,
+            is_standing_still: false,
+            may_have_failed: false,
+            tests: Vec::new(),
+            opaque: 0,
+            steps: 0,
+        }
     }
 
     /// Whether it has stopped looking, so that what it has found is void.
