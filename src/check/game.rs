@@ -50,6 +50,7 @@ fn misuse(request: &Request) -> Option<Diagnostic> {
         (request.sample.is_some(), "`--sample`"),
         (!request.show.is_empty(), "`--show`"),
         (request.profile, "`--profile`"),
+        (request.reduce, "`--reduce`"),
         (request.coverage, "`--coverage`"),
         (request.checkpoints.is_some(), "`--checkpoint`"),
     ];

@@ -6,7 +6,7 @@
 //!
 //! Invariant: a run that is left out has a twin that is not, with the same steps in another order and perhaps more. The
 //! twin ends in the same deadlock, fails if the run does, and shows observed formulas the same values but for repeats.
-//! What keeps that so:
+//! It need not be as fair. What keeps that so:
 //! - A guard's false conditions, and the conflicts of the others, are followed up in [`relations`].
 //! - Invariants and the goal are events too, the tests of [`events`]. Constraints and clauses on steps count as reads.
 //! - A step that may avert a failure waits for the step that would fail, or else see [`pools`].
@@ -126,13 +126,9 @@ impl Plan {
 
 /// What the system asks for that a reduced search cannot give.
 fn obstacle(Question { model, system, .. }: Question) -> Option<Obstacle> {
-    let has_fairness = system.actions.iter().any(|action| action.fairness.is_some());
-    let of_clause = system.temporal.iter().find_map(|clause| {
-        let counts_steps = has_next(&clause.formula).then_some("`○` counts the steps that a reduction reorders");
-        let is_fair =
-            (clause.fair && has_fairness).then_some("fairness depends on the steps that a reduction leaves out");
-        counts_steps.or(is_fair).map(|why| Obstacle { why, span: clause.span })
-    });
+    let counting = system.temporal.iter().find(|clause| has_next(&clause.formula));
+    let of_clause =
+        counting.map(|it| Obstacle { why: "`○` counts the steps that a reduction reorders", span: it.span });
     let formulas = system.invariants.iter().chain(&system.constraints).map(|clause| &clause.formula);
     let formulas = formulas.chain(system.steps.iter().flat_map(|step| step.exprs()));
     let formulas = formulas.chain(system.actions.iter().flat_map(|action| &action.guard)).map(Node::Expr);

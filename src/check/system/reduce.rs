@@ -42,36 +42,44 @@ pub fn check(
         Ok(all) => !all.contains(&true),
         Err(cutoff) => return (unsearched(context, system, Verdict::Incomplete(cutoff)), Vec::new()),
     };
-    loop {
+    let Obstacle { why, span } = loop {
         let reduction = match plan(context, system, extras, may_assume) {
             _ if let Some(cutoff) = context.control.cutoff() => {
                 return (unsearched(context, system, Verdict::Incomplete(cutoff)), Vec::new());
             }
             Ok(plan) => Reduction { plan, is_refuted: AtomicBool::new(false) },
-            Err(Obstacle { why, span }) => {
-                let note = Diagnostic::note(Code::Reduction, format!("`{}` is searched in full: {why}", system.name));
-                context.control.report(Progress::Notice(note.message.clone()));
-                let (check, mut diagnostics) = search(context, system, extras);
-                diagnostics.insert(0, note.label(span, "so `--reduce` has no effect here"));
-                return (check, diagnostics);
-            }
+            Err(obstacle) => break obstacle,
         };
-        let (check, diagnostics) = search(context, system, Extras { reduction: Some(&reduction), ..extras });
-        if !(reduction.is_refuted.into_inner() && check.bug().is_some()) {
-            return (check, diagnostics);
+        let checked = search(context, system, Extras { reduction: Some(&reduction), ..extras });
+        // Both ends look like a disagreement: the evaluator sees no failure in the state, or no fair run in the lasso.
+        match (checked.0.bug(), fairness(system)) {
+            (Some(_), _) if reduction.is_refuted.into_inner() => may_assume = false,
+            (Some(_), Some(obstacle)) => break obstacle,
+            _ => return checked,
         }
-        may_assume = false;
-    }
+    };
+    let note = Diagnostic::note(Code::Reduction, format!("`{}` is searched in full: {why}", system.name));
+    context.control.report(Progress::Notice(note.message.clone()));
+    let (check, mut diagnostics) = search(context, system, extras);
+    diagnostics.insert(0, note.label(span, "so `--reduce` has no effect here"));
+    (check, diagnostics)
 }
 
 fn plan(context: Context, system: &System, extras: Extras, may_assume: bool) -> Result<Plan, Obstacle> {
-    match conflicting_flag(context.request) {
-        Some(why) => Err(Obstacle { why, span: system.span }),
-        None => Plan::new(
-            Question { model: context.model, system, goal: extras.goal, control: context.control },
-            may_assume,
-        ),
-    }
+    conflicting_flag(context.request).map_or(Ok(()), |why| Err(Obstacle { why, span: system.span }))?;
+    let question = Question { model: context.model, system, goal: extras.goal, control: context.control };
+    let plan = Plan::new(question, may_assume)?;
+    // A search that may be in vain must be cheap, and must leave no checkpoint in the way of the full one.
+    let may_try = plan.is_promising() && context.request.checkpoints.is_none();
+    fairness(system).filter(|_| !may_try).map_or(Ok(plan), Err)
+}
+
+/// A reduced graph does not show what is enabled, so all its runs count. If a clause holds on those, or is false on one
+/// that the evaluator finds fair, that stands. Otherwise this is in the way.
+fn fairness(system: &System) -> Option<Obstacle> {
+    let has_fairness = system.actions.iter().any(|action| action.fairness.is_some());
+    let clause = system.temporal.iter().find(|clause| clause.fair && has_fairness)?;
+    Some(Obstacle { why: "fairness depends on the steps that a reduction leaves out", span: clause.span })
 }
 
 fn conflicting_flag(request: &Request) -> Option<&'static str> {
@@ -114,7 +122,8 @@ impl<'a> Advice<'a> {
         if context.request.reduce || self.would_gain.get().is_some() || self.start.elapsed() < LONG {
             return;
         }
-        self.would_gain.get_or_init(|| plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising()));
+        let is_promising = || plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising());
+        self.would_gain.get_or_init(|| fairness(system).is_none() && is_promising());
         if let Some(note) = self.note() {
             context.control.report(Progress::Notice(format!("{}; {}", note.message, note.help.unwrap_or_default())));
         }

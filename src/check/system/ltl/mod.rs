@@ -89,10 +89,10 @@ fn memory_wanted(Subject { context, packing, .. }: Subject, bytes: u64) -> Cutof
 ///
 /// A message-driven action has one label, although `_all` is owed to each tuple of its arguments. That comes to the
 /// same: a tuple is enabled only as the oldest message, and stays the oldest until the action is taken, with it.
-fn conditions(system: &System, clause: &TemporalClause, graph: &Graph) -> Conditions {
+fn conditions(system: &System, is_fair: bool, graph: &Graph) -> Conditions {
     let (mut numbers, mut strong) = (FxHashMap::default(), Vec::new());
     let condition = |label: &Label| {
-        let fairness = system.actions[label.action as usize].fairness.filter(|_| clause.fair)?;
+        let fairness = system.actions[label.action as usize].fairness.filter(|_| is_fair)?;
         Some(*numbers.entry((label.action, fairness.each_instance.then_some(label.instance))).or_insert_with(|| {
             strong.push(fairness.strong);
             strong.len() as u32 - 1
@@ -116,8 +116,10 @@ impl Clauses<'_> {
         let verdict = match atoms::evaluate(self.subject, clause, self.graph, self.budget)? {
             atoms::Atoms::FailIn(first) => self.failing_atom(clause, first)?,
             atoms::Atoms::TrueIn(atoms) => {
+                // A reduced graph does not show what is enabled, so all its runs count.
+                let is_fair = clause.fair && self.subject.extras.reduction.is_none();
                 let (conditions, threads) =
-                    (&conditions(system, clause, self.graph), self.subject.context.request.thread_count());
+                    (&conditions(system, is_fair, self.graph), self.subject.context.request.thread_count());
                 let question = Question { graph: self.graph, conditions, budget: self.budget, threads };
                 match question.counterexample(&clause.formula, atoms, self.in_order)? {
                     Some(lasso) => self.confirm(clause, &lasso)?,
