@@ -133,13 +133,13 @@ impl Access {
         self.disturbs(formula) || self.crosses(formula.allowed)
     }
 
-    /// Whether one of two events may disable the other, or the result may depend on their order.
-    pub fn conflicts_with(&self, other: &Self, cell: &Cell) -> bool {
-        let interferes = |one: &Self, other: &Self| one.disturbs(other) || one.leaves(other.allowed);
-        interferes(self, other) || interferes(other, self) || !self.commutes_with(other, cell)
+    /// Whether going first may disable `other`, or change what that does.
+    pub fn interferes_with(&self, other: &Self) -> bool {
+        self.disturbs(other) || self.leaves(other.allowed)
     }
 
-    fn commutes_with(&self, other: &Self, cell: &Cell) -> bool {
+    /// Whether the cell ends alike in either order.
+    pub fn commutes_with(&self, other: &Self, cell: &Cell) -> bool {
         let (puts, raises, lowers) = (self.puts | other.puts, [self.raises, other.raises], [self.lowers, other.lowers]);
         match cell.kind {
             _ if !self.writes() || !other.writes() => true,

@@ -22,7 +22,7 @@ const SPLITTING_STEPS: u64 = 1 << 21;
 /// An instance is split by at most so many cells in turn. Each is the best of at most the second number.
 const MAX_KEYS: usize = 2;
 const MAX_TRIED_KEYS: usize = 4;
-/// A cell with more values is a key only if it gets its next value from its own.
+/// A cell with more values is not split into single ones, unless it gets its next value from its own.
 const MAX_CASES: usize = 16;
 
 pub struct Event {
@@ -208,12 +208,13 @@ impl<'a> Splitter<'a> {
             return Vec::new();
         }
         let (start, whole) = (walker.now.clone(), self.footprint(walker));
-        let Some(key) = (keys > 0).then(|| self.best_key(walker, &whole.0, room)).flatten() else { return vec![whole] };
-        let (ranks, mut cases) = (walker.allowed(key), Vec::new());
-        for rank in ranks.iter() {
+        let best = (keys > 0).then(|| self.best_key(walker, &whole.0, room)).flatten();
+        let Some((key, classes)) = best else { return vec![whole] };
+        let mut cases = Vec::new();
+        for &ranks in &classes {
             walker.now = start.clone();
-            walker.narrow(key, Ranks::only(rank));
-            cases.extend(self.cases(walker, keys - 1, room / ranks.len()));
+            walker.narrow(key, ranks);
+            cases.extend(self.cases(walker, keys - 1, room / classes.len()));
         }
         cases
     }
@@ -227,34 +228,44 @@ impl<'a> Splitter<'a> {
         footprint
     }
 
-    /// The cell whose cases touch the fewest others. It must spare some, or be one that the event steps through.
-    fn best_key(&self, walker: &mut Walker<'a>, whole: &Accesses, room: usize) -> Option<usize> {
-        let is_key = |&(&cell, access): &(&usize, &Access)| {
-            let (cases, steps_through) =
-                (walker.allowed(cell).len(), Content::Put { ranks: Ranks::ALL, or_kept: false });
-            (access.reads || !access.tests.is_empty())
-                && walker.cells.all[cell].size > 0
-                && !walker.cells.all[cell].is_queue()
-                && (2..=room).contains(&cases)
-                && (cases <= MAX_CASES || access.content == steps_through)
-        };
-        let mut keys =
-            Vec::from_iter(whole.iter().filter(is_key).map(|(&cell, access)| (access.puts.is_empty(), cell)));
-        keys.sort_unstable();
+    /// The cell whose cases touch the fewest others, with those. It must spare some, or be one that the event changes.
+    fn best_key(&self, walker: &mut Walker<'a>, whole: &Accesses, room: usize) -> Option<(usize, Vec<Ranks>)> {
+        let mut keys = Vec::new();
+        for is_changed in [true, false] {
+            let cells = whole.iter().filter(|(_, access)| access.writes() == is_changed);
+            let split = cells.map(|(&cell, access)| (is_changed, cell, classes(walker, cell, access)));
+            keys.extend(split.filter(|(.., classes)| (2..=room).contains(&classes.len())).take(MAX_TRIED_KEYS));
+        }
         let (start, mut best) = (walker.now.clone(), None);
-        for (is_kept, key) in keys.into_iter().take(MAX_TRIED_KEYS) {
-            let (ranks, mut touched) = (walker.allowed(key), 0);
-            for rank in ranks.iter() {
-                walker.narrow(key, Ranks::only(rank));
+        for (is_changed, key, classes) in keys.into_iter().take(MAX_TRIED_KEYS) {
+            let mut touched = 0;
+            for &ranks in &classes {
+                walker.narrow(key, ranks);
                 touched += if walker.steps < self.deadline { self.footprint(walker).0.len() } else { whole.len() };
                 walker.now = start.clone();
             }
-            let mean = touched as f64 / ranks.len() as f64;
-            let is_useful = mean < whole.len() as f64 || !is_kept;
-            if is_useful && walker.steps < self.deadline && best.is_none_or(|(least, _)| mean < least) {
-                best = Some((mean, key));
+            let mean = touched as f64 / classes.len() as f64;
+            let is_useful = is_changed || mean < whole.len() as f64;
+            if is_useful && walker.steps < self.deadline && best.as_ref().is_none_or(|&(least, _)| mean < least) {
+                best = Some((mean, (key, classes)));
             }
         }
         best.map(|(_, key)| key)
+    }
+}
+
+/// The sets of a cell's ranks that an event tells apart, if they may be cases.
+fn classes(walker: &Walker, cell: usize, access: &Access) -> Vec<Ranks> {
+    let (allowed, cell) = (walker.allowed(cell), &walker.cells.all[cell]);
+    let steps_through = access.content == Content::Put { ranks: Ranks::ALL, or_kept: false };
+    if !access.reads {
+        let split = |classes: Vec<Ranks>, &test: &Ranks| {
+            classes.into_iter().flat_map(|class| [class & test, class & !test]).filter(|it| !it.is_empty()).collect()
+        };
+        access.tests.iter().fold(vec![allowed], split)
+    } else if cell.size > 0 && !cell.is_queue() && (allowed.len() <= MAX_CASES || steps_through) {
+        allowed.iter().map(Ranks::only).collect()
+    } else {
+        Vec::new()
     }
 }

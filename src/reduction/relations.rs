@@ -1,6 +1,9 @@
 //! Which events a stubborn set must have along with another. Each list is made when it is first needed.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
+
+use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::events::{Event, Events};
@@ -12,6 +15,22 @@ const SAMPLED: usize = 16;
 
 type List = OnceLock<Box<[u32]>>;
 
+/// The events that must not be put off until after a given one, in a state that its guard allows.
+#[derive(Clone, Default)]
+pub struct Conflicts {
+    pub always: Vec<u32>,
+    /// Those that it is in the way of only by changing a cell that has ranks. While the others are put off, it has
+    /// the same effect as now. So these can be put off too in a state where it leaves that cell as it is.
+    pub if_changed: Vec<(usize, Vec<u32>)>,
+}
+
+/// When one event waits for another.
+enum Wait {
+    Always,
+    /// Never, if there is no cell.
+    IfChanged(SmallVec<[usize; 2]>),
+}
+
 pub struct Relations {
     pub cells: Cells,
     pub events: Events,
@@ -22,7 +41,7 @@ pub struct Relations {
     users: Vec<Vec<u32>>,
     pub writers: Vec<Vec<u32>>,
     /// By event.
-    conflicts: Vec<List>,
+    conflicts: Vec<OnceLock<Conflicts>>,
     /// By event, and by condition of its guard.
     enablers: Vec<Box<[List]>>,
     /// By cell and by rank.
@@ -49,29 +68,38 @@ impl Relations {
         for (number, pool) in (0..).zip(&pools) {
             pool.queues.iter().for_each(|&queue| self.pool_of[queue] = Some(number));
         }
-        (self.pools, self.conflicts) = (pools, vec![List::new(); self.events.all.len()]);
+        (self.pools, self.conflicts) = (pools, vec![OnceLock::new(); self.events.all.len()]);
     }
 
     pub fn event(&self, number: u32) -> &Event {
         &self.events.all[number as usize]
     }
 
-    /// The events that must not be put off until after this one, in a state that its guard allows.
-    pub fn conflicts(&self, number: u32) -> &[u32] {
+    pub fn conflicts(&self, number: u32) -> &Conflicts {
         self.conflicts[number as usize].get_or_init(|| {
-            let event = self.event(number);
-            let mut others = Vec::from_iter(self.neighbours(event).flatten().copied());
+            let (event, mut always, mut by_cell) = (self.event(number), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+            let mut others = Vec::from_iter(self.neighbours(event).flatten().copied().filter(|&it| it != number));
             others.sort_unstable();
             others.dedup();
-            others.retain(|&other| other != number && self.waits_for(event, self.event(other)));
-            others.into()
+            for other in others {
+                match self.wait(event, self.event(other)) {
+                    Wait::Always => always.push(other),
+                    Wait::IfChanged(cells) => {
+                        cells.into_iter().for_each(|it| by_cell.entry(it).or_default().push(other))
+                    }
+                }
+            }
+            Conflicts { always, if_changed: by_cell.into_iter().collect() }
         })
     }
 
     /// About how many [`Self::conflicts`] it has.
     pub fn degree(&self, number: u32) -> usize {
         let event = self.event(number);
-        let in_conflict = |&&other: &&u32| other != number && self.waits_for(event, self.event(other));
+        let in_conflict = |&&other: &&u32| {
+            other != number
+                && !matches!(self.wait(event, self.event(other)), Wait::IfChanged(cells) if cells.is_empty())
+        };
         let estimate = |others: &[u32]| {
             let step = others.len().div_ceil(SAMPLED).max(1);
             step * others.iter().step_by(step).filter(in_conflict).count()
@@ -97,22 +125,24 @@ impl Relations {
         self.pool(event).filter(|_| event.growth.0 < 0)
     }
 
-    fn waits_for(&self, event: &Event, other: &Event) -> bool {
-        let (few, many) = if event.accesses.len() <= other.accesses.len() { (event, other) } else { (other, event) };
-        let shared = few.accesses.iter().filter(|(cell, _)| many.access(*cell).is_some());
-        let mut must_wait = other.growth.1 > 0 && self.shrinking(event).is_some_and(|it| self.pool(other) == Some(it));
-        for (cell, own, theirs) in
-            shared.filter_map(|&(cell, _)| Some((cell, event.access(cell)?, other.access(cell)?)))
-        {
+    fn wait(&self, event: &Event, other: &Event) -> Wait {
+        let fewer = if event.accesses.len() <= other.accesses.len() { event } else { other };
+        let shared = fewer.accesses.iter().filter_map(|&(it, _)| Some((it, event.access(it)?, other.access(it)?)));
+        let mut always = other.growth.1 > 0 && self.shrinking(event).is_some_and(|it| self.pool(other) == Some(it));
+        let mut if_changed = SmallVec::new();
+        for (number, own, theirs) in shared {
             // They are never enabled together.
             if !own.allowed.meets(theirs.allowed) {
-                return false;
+                return Wait::IfChanged(SmallVec::new());
             }
-            must_wait = must_wait
-                || own.conflicts_with(theirs, &self.cells.all[cell])
-                || own.averts_failure_of(theirs) && self.pool_of[cell].is_none();
+            let cell = &self.cells.all[number];
+            always |= theirs.interferes_with(own) || !own.commutes_with(theirs, cell);
+            if own.interferes_with(theirs) || own.averts_failure_of(theirs) && self.pool_of[number].is_none() {
+                always |= cell.size == 0 || cell.is_queue();
+                if_changed.push(number);
+            }
         }
-        must_wait
+        if always { Wait::Always } else { Wait::IfChanged(if_changed) }
     }
 
     /// The events that may make the condition at this position in an event's guard true.

@@ -47,7 +47,7 @@ impl Sample {
                 (next, length) = (starts.clone(), 0);
             }
             let state = next.swap_remove((dice.next_u64() % next.len() as u64) as usize);
-            let (mut labels, mut successors) = (Vec::new(), Vec::new());
+            let (mut labels, mut successors) = (Vec::new(), Vec::<Vec<Value>>::new());
             let expanded = evaluator.transitions(system, &state, &mut |transition| {
                 labels.push(Label { action: transition.action as u32, instance: transition.instance.unwrap_or(0) });
                 successors.push(transition.state);
@@ -57,7 +57,8 @@ impl Sample {
                 Err(ActionStop { stop: Stop::Cut(_), .. }) => break,
                 Err(_) => labels.clear(),
             }
-            let chosen = chooser.choose(&labels, |cell| plan.read(cell, &state));
+            let read_after = |position: usize, cell| plan.read(cell, &successors[position]);
+            let chosen = Vec::from_iter(chooser.choose(&labels, |cell| plan.read(cell, &state), read_after));
             next =
                 successors.into_iter().zip(chosen).filter_map(|(state, is_taken)| is_taken.then_some(state)).collect();
             sample.branching += usize::from(labels.first() != labels.last());

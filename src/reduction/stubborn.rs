@@ -43,8 +43,14 @@ impl<'a> Chooser<'a> {
         Self { relations, sticky, standing, is_in_set, set, events, enabled, best }
     }
 
-    /// For each transition of a state that does not fail, whether to take it. `read` gives a cell's rank or length.
-    pub fn choose(&mut self, labels: &[Label], mut read: impl FnMut(usize) -> usize) -> impl Iterator<Item = bool> {
+    /// For each transition of a state that does not fail, whether to take it. `read` gives a cell's rank or length, and
+    /// `read_after` the same after the transition at a position.
+    pub fn choose(
+        &mut self,
+        labels: &[Label],
+        mut read: impl FnMut(usize) -> usize,
+        read_after: impl Fn(usize, usize) -> usize,
+    ) -> impl Iterator<Item = bool> {
         let relations = self.relations;
         let rank = &mut |cell: usize| read(cell).min(relations.cells.all[cell].size - 1);
         self.enabled.drain(..).for_each(|event| self.standing[event as usize] = Standing::Disabled);
@@ -67,7 +73,7 @@ impl<'a> Chooser<'a> {
         for position in 0..self.enabled.len() {
             let seed = self.enabled[position];
             if self.best.len() > 1 && self.standing[seed as usize] == Standing::Enabled {
-                if self.close(seed, rank) {
+                if self.close(seed, rank, &read_after) {
                     self.best.clear();
                     self.best.extend(self.set.iter().filter(|&&it| self.standing[it as usize] != Standing::Disabled));
                 }
@@ -80,22 +86,42 @@ impl<'a> Chooser<'a> {
     }
 
     /// Builds the set around `seed`. False if it is no better than the best so far.
-    fn close(&mut self, seed: u32, rank: &mut impl FnMut(usize) -> usize) -> bool {
-        let (mut next, mut enabled, mut wanted) = (0, 0, &[seed][..]);
-        loop {
-            for &event in wanted {
-                if !std::mem::replace(&mut self.is_in_set[event as usize], true) {
-                    self.set.push(event);
-                    enabled += usize::from(self.standing[event as usize] != Standing::Disabled);
-                    if self.standing[event as usize] == Standing::Barred || enabled == self.best.len() {
-                        return false;
-                    }
+    fn close(
+        &mut self,
+        seed: u32,
+        rank: &mut impl FnMut(usize) -> usize,
+        read_after: impl Fn(usize, usize) -> usize,
+    ) -> bool {
+        let (mut next, mut room) = (0, self.best.len());
+        let mut is_better = self.add(&[seed], &mut room);
+        while let Some(&event) = self.set.get(next).filter(|_| is_better) {
+            next += 1;
+            if let Some(necessary) = self.necessary(event, rank) {
+                is_better = self.add(necessary, &mut room);
+                continue;
+            }
+            let conflicts = self.relations.conflicts(event);
+            is_better = self.add(&conflicts.always, &mut room);
+            for (cell, others) in &conflicts.if_changed {
+                let mut own = self.events.iter().enumerate().filter(|&(_, &taker)| taker == event);
+                if is_better && own.any(|(position, _)| read_after(position, *cell) != rank(*cell)) {
+                    is_better = self.add(others, &mut room);
                 }
             }
-            let Some(&event) = self.set.get(next) else { return true };
-            next += 1;
-            wanted = self.necessary(event, rank).unwrap_or_else(|| self.relations.conflicts(event));
         }
+        is_better
+    }
+
+    /// False as soon as one is barred, or `room` enabled ones are used up.
+    fn add(&mut self, events: &[u32], room: &mut usize) -> bool {
+        events.iter().all(|&event| {
+            if std::mem::replace(&mut self.is_in_set[event as usize], true) {
+                return true;
+            }
+            self.set.push(event);
+            *room -= usize::from(self.standing[event as usize] != Standing::Disabled);
+            *room > 0 && self.standing[event as usize] != Standing::Barred
+        })
     }
 
     /// Events of which one must be taken before this one, if a condition of its guard is false.

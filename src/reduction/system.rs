@@ -23,6 +23,19 @@ impl<'a> Stubborn<'a> {
     pub fn new(full: &'a dyn TransitionSystem, plan: &'a Plan, packing: &'a Packing, control: &'a Control) -> Self {
         Self { full, plan, reader: Reader::new(&plan.relations.cells, packing), control }
     }
+
+    /// Those of all a state's transitions that are taken.
+    fn chosen<'t>(
+        &'t self,
+        chooser: &'t mut Chooser,
+        state: &'t [u64],
+        (successors, labels): (&'t [u64], &'t [Label]),
+    ) -> impl Iterator<Item = (&'t [u64], Label)> {
+        let words = self.words();
+        let read_after = move |position: usize, cell| self.reader.of(&successors[position * words..])(cell);
+        let choices = chooser.choose(labels, self.reader.of(state), read_after);
+        successors.chunks_exact(words).zip(labels.iter().copied()).zip(choices).filter(|it| it.1).map(|it| it.0)
+    }
 }
 
 impl TransitionSystem for Stubborn<'_> {
@@ -96,7 +109,8 @@ impl StubbornExpander<'_> {
     /// at position `first`. Gives how many states those are.
     fn reduce_run(&mut self, states: &[u64], first: usize, out: &mut Batch, chosen: &mut Transitions) -> usize {
         let (run, words) = (self.expand_run(states), self.system.words());
-        let Self { system: Stubborn { plan, reader, control, .. }, all, edges, chooser, .. } = self;
+        let Self { system, all, edges, chooser, .. } = self;
+        let Stubborn { plan, reader, control, .. } = system;
         // A cutoff leaves transitions out without a word.
         out.cut_short |= all.cut_short || control.cutoff().is_some();
         out.deadlocks += all.deadlocks;
@@ -108,11 +122,11 @@ impl StubbornExpander<'_> {
                 all.marks.push(Mark { index, marks: Marks::FAILS, traces: 0 });
             }
             if !all.marks.iter().any(|mark| mark.index == index && mark.marks.has(Marks::FAILS)) {
-                let choices = chooser.choose(&edges.labels[start..end], reader.of(state));
-                for (edge, _) in (start..end).zip(choices).filter(|&(_, is_taken)| is_taken) {
-                    chosen.successors.extend_from_slice(&edges.successors[edge * words..][..words]);
-                    chosen.labels.push(edges.labels[edge]);
-                    out.transitions[edges.labels[edge].action as usize] += 1;
+                let all = (&edges.successors[start * words..end * words], &edges.labels[start..end]);
+                for (next, label) in system.chosen(chooser, state, all) {
+                    chosen.successors.extend_from_slice(next);
+                    chosen.labels.push(label);
+                    out.transitions[label.action as usize] += 1;
                 }
             }
             chosen.ends.push(chosen.labels.len());
@@ -158,13 +172,10 @@ impl Expander for StubbornExpander<'_> {
     }
 
     fn labelled(&mut self, state: &[u64], successors: &mut Vec<u64>, labels: &mut Vec<Label>) {
-        let (words, Transitions { successors: all, labels: of_all, .. }) = (self.system.words(), &mut self.edges);
-        all.clear();
-        of_all.clear();
-        self.full.labelled(state, all, of_all);
-        let choices = self.chooser.choose(of_all, self.system.reader.of(state));
-        for ((next, &label), _) in all.chunks_exact(words).zip(&*of_all).zip(choices).filter(|&(_, is_taken)| is_taken)
-        {
+        self.edges.clear();
+        self.full.labelled(state, &mut self.edges.successors, &mut self.edges.labels);
+        let all = (&self.edges.successors[..], &self.edges.labels[..]);
+        for (next, label) in self.system.chosen(&mut self.chooser, state, all) {
             successors.extend_from_slice(next);
             labels.push(label);
         }
