@@ -9,7 +9,7 @@ use super::layouts::Layouts;
 use super::queues::buffer_parts;
 use super::sparse::{Demand, MAX_UNIVERSE};
 use crate::base::control::Control;
-use crate::model::{Model, System, Type, TypeKind};
+use crate::model::{Model, System, Type, TypeKind, Variable};
 
 /// The capacity of a list before anything is known of its type.
 const FIRST_CAPACITY: usize = 8;
@@ -79,6 +79,17 @@ impl Sizing {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The same with room for a message to each instance of a component, if nothing but buffers is sparse.
+    pub fn for_busy_buffers(&self, system: &System) -> Option<Self> {
+        let of_variable = |(variable, declared): (usize, &Variable)| {
+            let name = Some(buffer_name(variable)).filter(|name| self.0.contains_key(name))?;
+            let (instances, ..) = buffer_parts(&declared.ty)?;
+            Some((name, Storage::List(instances.unwrap_or(1).max(FIRST_CAPACITY))))
+        };
+        let buffers = Self(system.variables().iter().enumerate().filter_map(of_variable).collect());
+        (buffers.0.len() == self.0.len()).then_some(buffers)
     }
 
     /// Whether [`Layouts`] can work with it, which a sizing from a file may not allow.

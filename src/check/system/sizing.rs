@@ -101,6 +101,10 @@ fn first_sizing(context: Context, system: &System, extras: Extras) -> Outcome<Si
     if let Some(sizing) = gather(peers, Topic::Sizing, stored)?.into_iter().flatten().next() {
         return Ok(sizing);
     }
+    // A reduced search tends to let all processes send before one receives, which a sample of all states seldom does.
+    if let Some(sizing) = extras.reduction.and_then(|_| guess.for_busy_buffers(system)) {
+        return Ok(sizing);
+    }
     // How far a sample gets depends on the machine's speed, so all processes take the first one's.
     let is_first = peers.is_none_or(|peers| peers.index() == 0);
     let ours = if is_first && !guess.is_empty() {
