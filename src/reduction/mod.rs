@@ -34,14 +34,14 @@ use crate::source::Span;
 use cells::Cells;
 use events::Events;
 use relations::Relations;
-use sample::Sample;
+use sample::{Follow, Sample, Sampler};
 
 /// The evaluator's steps for listing the keys and elements of the state's types.
 const LISTING_BUDGET: u64 = 1 << 22;
-/// Choosing costs more than it saves, unless it leaves transitions out in this share of the states that have a choice.
-const LEAST_SHARE: f64 = 0.2;
-/// With this share, the gain is clear.
-const CLEAR_SHARE: f64 = 0.4;
+/// If transitions are left out in this share of the states that have a choice, the gain is clear.
+const CLEAR_SHARE: f64 = 0.8;
+/// Choosing costs more than it saves, unless the full graph seems to have at least this many times the states.
+const LEAST_GAIN: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
@@ -63,7 +63,8 @@ pub struct Plan {
     relations: Relations,
     sticky: Vec<bool>,
     actions: usize,
-    sample: Sample,
+    /// A sample has shown that many states are left out.
+    pub is_promising: bool,
 }
 
 impl Plan {
@@ -80,32 +81,32 @@ impl Plan {
             Events::new(question, &cells).ok_or(because("it is too large to find out what each action touches"))?;
         let relations = Relations::new(cells, events);
         let sticky = sticky::sticky_events(&relations);
-        let mut plan = Self { relations, sticky, actions: system.actions.len(), sample: Sample::default() };
-        let pools = |plan: &Self| pools::pools(&plan.relations.cells, &plan.relations.events);
-        plan.try_with(if may_assume { pools(&plan) } else { Vec::new() }, question);
-        if plan.assumes_room() && (plan.sample.is_overfull || plan.sample.share().is_some_and(|it| it < CLEAR_SHARE)) {
-            let assuming = plan.sample;
-            plan.try_with(Vec::new(), question);
-            if !assuming.is_overfull && assuming.share() > plan.sample.share() {
-                plan.try_with(pools(&plan), question);
+        let mut plan = Self { relations, sticky, actions: system.actions.len(), is_promising: false };
+        let mut sample = plan.try_out(may_assume, question);
+        if plan.assumes_room() && (sample.is_overfull || sample.share.is_some_and(|share| share < CLEAR_SHARE)) {
+            let assuming = std::mem::replace(&mut sample, plan.try_out(false, question));
+            if !assuming.is_overfull && assuming.share > sample.share {
+                sample = plan.try_out(true, question);
             }
         }
-        match plan.sample.share() {
-            Some(share) if share == 0.0 || share < LEAST_SHARE && !plan.sample.looks_small() => {
-                Err(because("in a sample of its states, hardly a step is independent of the others"))
-            }
-            _ => Ok(plan),
+        let Some(share) = sample.share else { return Ok(plan) };
+        // Both graphs have about the same states without a reduction. The smaller a graph, the greater their share in it.
+        let gains = |of_all: f64| 1.0 - share >= LEAST_GAIN * (1.0 - of_all);
+        let sampler = || Sampler::new(&plan, question);
+        let is_promising = share >= CLEAR_SHARE || share > 0.0 && sampler().runs(Follow::All).share.is_some_and(gains);
+        if is_promising || share > 0.0 && sampler().is_small() {
+            Ok(Self { is_promising, ..plan })
+        } else {
+            Err(because("a sample of its states shows too few independent steps to gain from"))
         }
     }
 
-    fn try_with(&mut self, pools: Vec<pools::Pool>, question: Question) {
+    /// Makes the assumption on all pools or on none, and takes a sample.
+    fn try_out(&mut self, assumes: bool, question: Question) -> Sample {
+        let Relations { cells, events, .. } = &self.relations;
+        let pools = if assumes { pools::pools(cells, events) } else { Vec::new() };
         self.relations.assume(pools);
-        self.sample = Sample::of(self, question);
-    }
-
-    /// Whether a sample has shown that much is left out.
-    pub fn is_promising(&self) -> bool {
-        self.sample.share().is_some_and(|share| share >= CLEAR_SHARE)
+        Sampler::new(self, question).runs(Follow::Chosen)
     }
 
     /// Whether it takes for granted that some queues never hold too many messages together. The search marks a state in

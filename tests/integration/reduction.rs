@@ -125,3 +125,12 @@ fn threads_checkpoints_and_clusters_give_the_same_report() {
         assert!(other.exit == 2 && (other.stdout + &other.stderr).contains("flag --reduce"));
     }
 }
+
+#[test]
+fn a_long_search_that_would_gain_says_so() {
+    let scratch = Scratch::with_spec(
+        "shared system S { var n:Array[2,ℕ[10^6]]; action count(i:ℕ[1]) with n[i] < 10^6; { n[i] ≔ n[i]+1; } }",
+    );
+    let finished = scratch.run(["check", "spec.txt", "--engine=tree", "--threads=1", "--timeout=4"]);
+    assert!(finished.stderr.contains("`--reduce` gives the same verdict from fewer states"), "{finished:?}");
+}

@@ -70,7 +70,7 @@ fn plan(context: Context, system: &System, extras: Extras, may_assume: bool) -> 
     let question = Question { model: context.model, system, goal: extras.goal, control: context.control };
     let plan = Plan::new(question, may_assume)?;
     // A search that may be in vain must be cheap, and must leave no checkpoint in the way of the full one.
-    let may_try = plan.is_promising() && context.request.checkpoints.is_none();
+    let may_try = plan.is_promising && context.request.checkpoints.is_none();
     fairness(system).filter(|_| !may_try).map_or(Ok(plan), Err)
 }
 
@@ -122,7 +122,7 @@ impl<'a> Advice<'a> {
         if context.request.reduce || self.would_gain.get().is_some() || self.start.elapsed() < LONG {
             return;
         }
-        let is_promising = || plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising());
+        let is_promising = || plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising);
         self.would_gain.get_or_init(|| fairness(system).is_none() && is_promising());
         if let Some(note) = self.note() {
             context.control.report(Progress::Notice(format!("{}; {}", note.message, note.help.unwrap_or_default())));
