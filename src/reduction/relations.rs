@@ -22,6 +22,8 @@ pub struct Conflicts {
     /// Those that it is in the way of only by changing a cell that has ranks. While the others are put off, it has
     /// the same effect as now. So these can be put off too in a state where it leaves that cell as it is.
     pub if_changed: Vec<(usize, Vec<u32>)>,
+    /// What it took to find them.
+    pub work: usize,
 }
 
 /// When one event waits for another.
@@ -79,6 +81,7 @@ impl Relations {
         self.conflicts[number as usize].get_or_init(|| {
             let (event, mut always, mut by_cell) = (self.event(number), Vec::new(), BTreeMap::<_, Vec<_>>::new());
             let mut others = Vec::from_iter(self.neighbours(event).flatten().copied().filter(|&it| it != number));
+            let work = others.len();
             others.sort_unstable();
             others.dedup();
             for other in others {
@@ -89,7 +92,7 @@ impl Relations {
                     }
                 }
             }
-            Conflicts { always, if_changed: by_cell.into_iter().collect() }
+            Conflicts { always, if_changed: by_cell.into_iter().collect(), work }
         })
     }
 

@@ -13,6 +13,9 @@ use crate::search::Label;
 /// What an event adds to the cost of a set, if it is disabled, enabled, or such that the set is given up.
 const COSTS: [u64; 3] = [1, 1 << 16, 1 << 40];
 
+/// Past this work in one state, and the second number for each transition, the best set so far is taken.
+const MAX_WORK: (usize, usize) = (1 << 16, 1 << 8);
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Standing {
     #[default]
@@ -34,13 +37,15 @@ pub struct Chooser<'a> {
     events: Vec<u32>,
     enabled: Vec<u32>,
     best: Vec<u32>,
+    /// What is left for this state. It does not depend on which lists have been made before.
+    work: usize,
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(Plan { relations, sticky, .. }: &'a Plan) -> Self {
         let (count, [set, events, enabled, best]) = (relations.events.all.len(), Default::default());
         let (standing, is_in_set) = (vec![Standing::Disabled; count], vec![false; count]);
-        Self { relations, sticky, standing, is_in_set, set, events, enabled, best }
+        Self { relations, sticky, standing, is_in_set, set, events, enabled, best, work: 0 }
     }
 
     /// For each transition of a state that does not fail, whether to take it. `read` gives a cell's rank or length, and
@@ -55,6 +60,7 @@ impl<'a> Chooser<'a> {
         let rank = &mut |cell: usize| read(cell).min(relations.cells.all[cell].size - 1);
         self.enabled.drain(..).for_each(|event| self.standing[event as usize] = Standing::Disabled);
         self.events.clear();
+        self.work = MAX_WORK.0 + MAX_WORK.1 * labels.len();
         for &label in labels {
             let mut cases = relations.events.of(label);
             let is_only = cases.len() == 1 && !cfg!(debug_assertions);
@@ -95,12 +101,17 @@ impl<'a> Chooser<'a> {
         let (mut next, mut room) = (0, self.best.len());
         let mut is_better = self.add(&[seed], &mut room);
         while let Some(&event) = self.set.get(next).filter(|_| is_better) {
+            if self.work == 0 {
+                return false;
+            }
             next += 1;
             if let Some(necessary) = self.necessary(event, rank) {
+                self.work = self.work.saturating_sub(1 + necessary.len());
                 is_better = self.add(necessary, &mut room);
                 continue;
             }
             let conflicts = self.relations.conflicts(event);
+            self.work = self.work.saturating_sub(conflicts.work);
             is_better = self.add(&conflicts.always, &mut room);
             for (cell, others) in &conflicts.if_changed {
                 let mut own = self.events.iter().enumerate().filter(|&(_, &taker)| taker == event);
