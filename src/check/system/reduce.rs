@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::checkpoint;
 use super::race::Checked;
-use super::subject::{Extras, Subject, unsearched};
+use super::subject::{Extras, Reduction, Subject, unsearched};
 use crate::base::control::Progress;
 use crate::check::context::Context;
 use crate::check::request::Request;
@@ -20,12 +20,6 @@ use crate::verdict::Verdict;
 
 /// A search that has taken this long can spare the time to find out whether it would gain.
 const LONG: Duration = Duration::from_secs(2);
-
-pub struct Reduction {
-    pub plan: Plan,
-    /// The search has ended in a state in which the plan's assumption is false.
-    is_refuted: AtomicBool,
-}
 
 /// Has `search` check the system, with a reduction if one is asked for and can be had.
 pub fn check(

@@ -1,13 +1,15 @@
 //! A system under check, with all that each method needs of it.
 
+use std::sync::atomic::AtomicBool;
+
 use super::ends;
-use super::reduce::Reduction;
 use crate::base::control::Cutoff;
 use crate::check::context::Context;
 use crate::check::selection::Target;
 use crate::engine::tree::{Inspection, TreeSystem};
 use crate::model::{Formula, System};
 use crate::packing::Packing;
+use crate::reduction::Plan;
 use crate::symmetry::Group;
 use crate::verdict::{Check, Count, Counts, SearchCounts, Trace, Verdict};
 
@@ -22,6 +24,13 @@ pub struct Extras<'a> {
     pub number: usize,
     /// An earlier attempt has left its checkpoint to this one.
     pub is_migrated: bool,
+}
+
+/// One attempt at a reduced search.
+pub struct Reduction {
+    pub plan: Plan,
+    /// The search has ended in a state in which the plan's assumption is false.
+    pub is_refuted: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
