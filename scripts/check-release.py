@@ -18,8 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each target, with the ending of its wheel's name.
 TARGETS = {
-    "x86_64-unknown-linux-gnu": "manylinux2014_x86_64.whl",
-    "aarch64-unknown-linux-gnu": "manylinux2014_aarch64.whl",
+    "x86_64-unknown-linux-gnu": "manylinux_2_17_x86_64.whl",
+    "aarch64-unknown-linux-gnu": "manylinux_2_17_aarch64.whl",
     "x86_64-pc-windows-gnullvm": "win_amd64.whl",
     "aarch64-apple-darwin": "macosx_11_0_arm64.whl",
     "x86_64-apple-darwin": "macosx_11_0_x86_64.whl",
@@ -92,6 +92,21 @@ def try_package(package: Path, target: str, folder: Path, examples: Path, emulat
     return "passes " + " and ".join(ways) if ways else "is whole, but was not run"
 
 
+def try_playground(package: Path, folder: Path, examples: Path) -> str:
+    """Has the playground's own test compare the reports of the site's checker with those of this machine's archive."""
+    native = next(package.parent.glob(f"*-{own_target()}.tar.gz"), None)
+    if native is None or not (ROOT / "playground/node_modules").is_dir():
+        return "was not run: that needs this machine's archive, and the checkout in which it was built"
+    shutil.unpack_archive(package, folder)
+    (folder / package.stem).rename(folder / "dist")
+    output_of("npm", "run", "--prefix", ROOT / "playground", "compile")
+    cases = ":".join(str(examples.resolve() / name) for name in ("frogs.txt", "hunter.hrf"))
+    environment = os.environ | {"CASES": cases, "RISCAL_BINARY": str(unpack(native, folder / "native"))}
+    test = ["node", "--test", "--test-reporter=dot", str(ROOT / "playground/out/cases.test.js")]
+    subprocess.run(test, check=True, cwd=folder, env=environment)
+    return "passes in Node"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dist", type=Path)
@@ -101,11 +116,11 @@ def main() -> None:
     has_run = False
     for package in verify_checksums(options.dist):
         named = (target for target, wheel in TARGETS.items() if target in package.name or package.name.endswith(wheel))
-        if (target := next(named, None)) is None:
-            require(package.name.endswith("-playground.zip"), f"{package.name} is of no known target")
-            continue
         with tempfile.TemporaryDirectory() as folder:
-            result = try_package(package, target, Path(folder), options.examples, options.emulate)
+            if package.name.endswith("-playground.zip"):
+                result = try_playground(package, Path(folder), options.examples)
+            else:
+                result = try_package(package, next(named), Path(folder), options.examples, options.emulate)
         print(package.name, result, flush=True)
         has_run |= result.startswith("passes")
     require(has_run, "no package can run here")
