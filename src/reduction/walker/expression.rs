@@ -36,10 +36,14 @@ impl<'a> Walker<'a> {
 
     /// It must be true for a run to go on.
     pub(super) fn require(&mut self, formula: &'a Expr) {
-        if self.test(formula) == Some(false) {
-            // A formula that chooses may have no outcome at all, and then it passes.
-            let _ = if self.model.effects_of(Node::Expr(formula)).chooses { self.unknown() } else { self.end() };
+        if self.perhaps(|this| this.test(formula) == Some(false) || this.is_dead()) {
+            let _ = if self.chooses(formula) { self.unknown() } else { self.end() };
         }
+    }
+
+    /// Such a formula may have no outcome at all. Then it passes, even if a later part of it is false or would fail.
+    pub(super) fn chooses(&self, formula: &Expr) -> bool {
+        self.model.effects_of(Node::Expr(formula)).chooses
     }
 
     fn eval_kind(&mut self, expr: &'a Expr) -> Abstract<'a> {

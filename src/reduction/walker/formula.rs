@@ -89,14 +89,18 @@ impl<'a> Walker<'a> {
 
     /// Adds tests, of which one passes in each state where the formula fails or may have this truth.
     pub fn add_tests(&mut self, formula: &'a Expr, truth: bool) {
+        if self.chooses(formula) { self.add_test(formula, truth) } else { self.add_test_for_each_case(formula, truth) }
+    }
+
+    fn add_test_for_each_case(&mut self, formula: &'a Expr, truth: bool) {
         self.unwrap(formula, truth, &mut |this, formula, truth| match &formula.kind {
             ExprKind::Logic(op, left, right) if is_conjunction(*op, truth) => this.in_case(|this| {
                 this.assume(left, truth_of_left(*op, truth));
-                this.add_tests(right, truth);
+                this.add_test_for_each_case(right, truth);
             }),
             ExprKind::Logic(op, left, right) => {
-                this.add_tests(left, truth_of_left(*op, truth));
-                this.add_tests(right, truth);
+                this.add_test_for_each_case(left, truth_of_left(*op, truth));
+                this.add_test_for_each_case(right, truth);
             }
             ExprKind::Fold(op, binding, body)
                 if is_universal(*op, !truth)
@@ -107,14 +111,18 @@ impl<'a> Walker<'a> {
                         this.bind_tuple(binding, &tuple);
                         tuple.members.iter().for_each(|&cell| this.narrow(cell, Ranks::only(1)));
                         binding.filter.iter().for_each(|filter| this.assume(filter, true));
-                        this.add_tests(body, truth);
+                        this.add_test_for_each_case(body, truth);
                     });
                 }
             }
-            _ => this.in_case(|this| {
-                this.assume(formula, truth);
-                this.may_have_failed |= !this.is_dead();
-            }),
+            _ => this.add_test(formula, truth),
+        });
+    }
+
+    fn add_test(&mut self, formula: &'a Expr, truth: bool) {
+        self.in_case(|this| {
+            this.assume(formula, truth);
+            this.may_have_failed |= !this.is_dead();
         });
     }
 
@@ -130,6 +138,10 @@ impl<'a> Walker<'a> {
 
     /// The parts of a formula that must all be true, as they are in one state.
     pub fn conjuncts(&mut self, formula: &'a Expr) -> Vec<Conjunct> {
+        if self.chooses(formula) {
+            let (_, accesses) = self.trial(|this| this.test(formula));
+            return vec![Conjunct { cells: accesses.into_keys().collect(), is_valid: false }];
+        }
         let mut conjuncts = Vec::new();
         self.each_literal(formula, true, &mut |this, literal| {
             let (_, accesses) = this.trial(literal);

@@ -112,7 +112,9 @@ impl<'a> Walker<'a> {
             ExprKind::Binary(_, length, _) if let ExprKind::Select(buffer, _) = &length.kind => self.eval(buffer),
             _ => Abstract::Unknown,
         };
-        Some(self.queue(&buffer).expect("a message is present if the length of its buffer is positive"))
+        let queue = self.queue(&buffer);
+        assert!(queue.is_some() || self.has_given_up(), "a message is present if the length of its buffer is positive");
+        queue
     }
 
     /// Adds what it takes to give `place` the value of `expr`.
