@@ -60,6 +60,11 @@ impl Event {
         Self { accesses: accesses.into_iter().collect(), guard, growth }
     }
 
+    fn bytes(&self) -> u64 {
+        let of_lists = |(_, access): &(usize, Access)| size_of_val(&access.moves[..]) + size_of_val(&access.tests[..]);
+        (size_of_val(&self.accesses[..]) + self.accesses.iter().map(of_lists).sum::<usize>()) as u64
+    }
+
     pub fn access(&self, cell: usize) -> Option<&Access> {
         self.accesses.binary_search_by_key(&cell, |(cell, _)| *cell).ok().map(|position| &self.accesses[position].1)
     }
@@ -70,8 +75,8 @@ impl Event {
 }
 
 impl Events {
-    /// `None` if that is too much work.
-    pub fn new(Question { model, system, goal, control }: Question, cells: &Cells) -> Option<Self> {
+    /// `None` if that takes too much work or memory.
+    pub fn new(Question { model, system, goal, control, memory }: Question, cells: &Cells) -> Option<Self> {
         let walker = &mut Walker::new(model, cells, control);
         let clauses = clauses_on_outcomes(walker, system);
         let with_parameters = system.actions.iter().filter(|action| !own_parameters(action).is_empty()).count();
@@ -79,7 +84,7 @@ impl Events {
         let told_apart = Vec::from_iter(system.actions.iter().map(|action| parameters(walker, system, action, most)));
         let count = |parameters: &[(Local, (u64, u64))]| parameters.iter().map(|(_, (_, size))| size).product::<u64>();
         let total = told_apart.iter().map(|parameters| count(parameters)).sum::<u64>().max(1);
-        let (mut all, mut actions) = (Vec::new(), Vec::new());
+        let (mut all, mut actions, mut bytes) = (Vec::new(), Vec::new(), 0);
         for (action, parameters) in system.actions.iter().zip(told_apart) {
             let mut events = Vec::new();
             for instance in 0..count(&parameters) {
@@ -96,7 +101,8 @@ impl Events {
                     all.push(Event::new((accesses, growth)));
                 }
                 events.push(first..all.len());
-                control.cutoff().is_none().then_some(())?;
+                bytes += all[first..].iter().map(Event::bytes).sum::<u64>();
+                (bytes <= memory && control.cutoff().is_none()).then_some(())?;
             }
             actions.push(Instances { digits: parameters.into_iter().map(|(_, digit)| digit).collect(), events });
         }

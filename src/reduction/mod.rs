@@ -50,6 +50,8 @@ pub struct Question<'a> {
     /// The formula of `--find`.
     pub goal: Option<&'a Formula>,
     pub control: &'a Control,
+    /// The most bytes that the events of the actions may take.
+    pub memory: u64,
 }
 
 /// Why a system is searched in full.

@@ -20,6 +20,7 @@ use crate::verdict::Verdict;
 
 /// A search that has taken this long can spare the time to find out whether it would gain.
 const LONG: Duration = Duration::from_secs(2);
+const PLAN_BYTES: u64 = 1 << 28;
 
 /// Has `search` check the system, with a reduction if one is asked for and can be had.
 pub fn check(
@@ -61,7 +62,8 @@ pub fn check(
 
 fn plan(context: Context, system: &System, extras: Extras, may_assume: bool) -> Result<Plan, Obstacle> {
     conflicting_flag(context.request).map_or(Ok(()), |why| Err(Obstacle { why, span: system.span }))?;
-    let question = Question { model: context.model, system, goal: extras.goal, control: context.control };
+    let Context { model, control, request, .. } = context;
+    let question = Question { model, system, goal: extras.goal, control, memory: memory_for_a_plan(request) };
     let plan = Plan::new(question, may_assume)?;
     // A search that may be in vain must be cheap, and must leave no checkpoint in the way of the full one.
     let may_try = plan.is_promising && context.request.checkpoints.is_none();
@@ -74,6 +76,11 @@ fn fairness(system: &System) -> Option<Obstacle> {
     let has_fairness = system.actions.iter().any(|action| action.fairness.is_some());
     let clause = system.temporal.iter().find(|clause| clause.fair && has_fairness)?;
     Some(Obstacle { why: "fairness depends on the steps that a reduction leaves out", span: clause.span })
+}
+
+/// A plan that is searched with must be the same on every machine. One for advice must not burden the search.
+fn memory_for_a_plan(request: &Request) -> u64 {
+    if request.reduce { PLAN_BYTES } else { request.memory.unwrap_or(u64::MAX).min(PLAN_BYTES) / 4 }
 }
 
 fn conflicting_flag(request: &Request) -> Option<&'static str> {
