@@ -9,6 +9,7 @@ use super::race::Checked;
 use super::subject::{Extras, Reduction, Subject, unsearched};
 use crate::base::control::Progress;
 use crate::check::context::Context;
+use crate::check::crash;
 use crate::check::request::Request;
 use crate::engine::SystemEngine;
 use crate::host::clock::Instant;
@@ -124,7 +125,8 @@ impl<'a> Advice<'a> {
             return;
         }
         let is_promising = || plan(context, system, extras, true).is_ok_and(|plan| plan.is_promising);
-        self.would_gain.get_or_init(|| fairness(system).is_none() && is_promising());
+        // A bug in mere advice must not cost the search its verdict.
+        self.would_gain.get_or_init(|| fairness(system).is_none() && crash::contain(is_promising).unwrap_or(false));
         if let Some(note) = self.note() {
             context.control.report(Progress::Notice(format!("{}; {}", note.message, note.help.unwrap_or_default())));
         }
