@@ -166,6 +166,25 @@ fn with_no_flag_the_search_that_can_finish_reports() {
 }
 
 #[test]
+fn a_page_that_cannot_be_drawn_costs_no_verdict() {
+    let text = "shared system S {
+          var a:Array[70,Bool];
+          init(b:Array[70,Bool]) with ∀i:ℕ[69]. ¬b[i]; { a ≔ b; }
+          action set() { a[0] ≔ ⊤; }
+        }";
+    let report = check(text, "--json --html page.html").json();
+    assert_eq!([&system(&report)["status"], &system(&report)["states"]], [&json!("holds"), &json!(2)]);
+}
+
+#[test]
+fn a_constraint_that_cuts_every_start_gives_one_report() {
+    for init in ["", "init(z:ℕ[99]) { x ≔ z; }"] {
+        let text = format!("shared system S {{ var x:ℕ[99]; constraint x > 99; {init} action wait() {{ }} }}");
+        assert_eq!(both_searches(&text, ""), ["no-initial-state"]);
+    }
+}
+
+#[test]
 fn a_trace_that_may_not_be_shortest_says_so() {
     let text = "shared system S {
           var a:Array[6,ℕ[200]];

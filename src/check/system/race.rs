@@ -48,7 +48,7 @@ pub fn race(
         let checked = crash::contain(|| symbolic(Context { control, ..context }, memory));
         let checked = checked.map_err(|error| bug.set(error.message)).ok()?;
         checked.0.bug().inspect(|&cause| _ = bug.set(cause.to_owned()));
-        can_stand(context, &checked.0).then_some(checked)
+        (!is_cut_short(&checked.0)).then_some(checked)
     };
     let (ours, theirs) = (context.control.part(), context.control.part());
     let track = Arc::new(Track::new(context, theirs.clone()));
@@ -64,7 +64,10 @@ pub fn race(
             track.wait_for_turn(track.lock());
             let memory = context.request.memory.map(|bytes| bytes / 4 * 3);
             let decided = theirs.cutoff().is_none().then(|| verdict_of(&theirs, memory)).flatten();
-            decided.inspect(|_| ours.interrupt())
+            if decided.as_ref().is_some_and(|(check, _)| !awaits_drawing(context, check)) {
+                ours.interrupt();
+            }
+            decided
         });
         let finish = Finish(&track);
         let listed = explicit(Context { control: &ours, ..context });
@@ -77,6 +80,8 @@ pub fn race(
         (Verdict::Incomplete(Cutoff::Limit(_)), Counts::Search(counts)) => counts.states.is_zero(),
         _ => false,
     };
+    let is_listed = !is_cut_short(&listed.0) || listed.0.bug().is_some();
+    let decided = decided.filter(|(check, _)| !(is_listed && awaits_drawing(context, check)));
     let alone = || lacks_room.then(|| verdict_of(context.control, context.request.memory))?;
     let (mut check, diagnostics) = decided.or_else(alone).unwrap_or(listed);
     check.stats.notes.extend(bug.get().map(|cause| {
@@ -87,11 +92,14 @@ pub fn race(
     (check, diagnostics)
 }
 
-/// Whether the symbolic search has a verdict, and the explicit one is not worth waiting for.
-fn can_stand(context: Context, check: &Check) -> bool {
+fn is_cut_short(check: &Check) -> bool {
+    matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_)))
+}
+
+/// Whether the explicit search is worth waiting for. If it is cut short, the symbolic verdict still stands.
+fn awaits_drawing(context: Context, check: &Check) -> bool {
     let are_few = matches!(&check.counts, Counts::Search(counts) if counts.states.saturated() <= DRAWN_UP_TO);
-    let is_cut_short = matches!(&check.verdict, Verdict::Incomplete(why) if !matches!(why, Cutoff::Inconclusive(_)));
-    !(is_cut_short || are_few && context.request.graph_limit.is_some())
+    are_few && context.request.graph_limit.is_some()
 }
 
 struct Track {

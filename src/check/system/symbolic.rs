@@ -66,7 +66,11 @@ impl Confirmation<'_> {
                 let failure = ends::failed_state(context, self.inspect(&path), Some(self.trace(&path)?), None);
                 failure.ok_or_else(|| doubt.map_or_else(|| self.disagreement(), |why| Cutoff::Unsupported(why.into())))
             }
-            End::Finished if answer.counts.states.is_zero() => Ok(ends::no_initial_state(context, system, is_cut)),
+            End::Finished if answer.counts.states.is_zero() => {
+                // The explicit search does not begin then, and counts nothing.
+                answer.counts.cut = Default::default();
+                Ok(ends::no_initial_state(context, system, is_cut))
+            }
             End::Finished => {
                 answer.probes.iter().for_each(|&probe| context.reached.set(probe));
                 if let Some(missed) =
