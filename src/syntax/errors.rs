@@ -57,6 +57,16 @@ impl Failure {
         }
     }
 
+    /// Whether it is what a loop or an `if` causes once recovery has dropped its head: the rest of `while F do { … }`
+    /// reads as a `do` with no `while`, and an `else` has no `if`.
+    fn lacks_its_head(&self, found: Option<&Token>) -> bool {
+        match found.map(|token| token.kind) {
+            Some(Kind::Do) => true,
+            Some(Kind::Else) => self.expects("while"),
+            _ => self.expects("while") && !self.expects("var"),
+        }
+    }
+
     /// What could have come, with whole classes of token named as such.
     fn expectation(&self) -> String {
         const PUNCTUATION: &[&str] = &[";", ")", "]", "}", "⟩", "⟧", ",", ":", "then", "else", "in", "do"];
@@ -128,6 +138,7 @@ impl Context<'_> {
         let (mut quiet_until, mut doubtful) = (None, Vec::new());
         for failure in failures {
             let follows = quiet_until.is_some_and(|until| failure.at <= until || failure.at >= self.tokens.len());
+            let earlier = quiet_until;
             quiet_until = quiet_until.max(Some(failure.quiet_until));
             if follows {
                 continue;
@@ -139,7 +150,8 @@ impl Context<'_> {
             let member = self.around(failure.at, starts_member);
             // Where a word or two will not mend it, the parser has no way back into step.
             let is_brace = found.is_some_and(|token| matches!(token.kind, Kind::LeftBrace | Kind::LeftBlock));
-            if advice.as_ref().is_some_and(|advice| advice.fix.is_none() || is_brace) {
+            let is_echo = earlier.is_some_and(|until| until > member.start) && failure.lacks_its_head(found);
+            if is_echo || advice.as_ref().is_some_and(|advice| advice.fix.is_none() || is_brace) {
                 quiet_until = quiet_until.max(Some(member.end));
                 let member = self.span_of(member);
                 doubtful.retain(|&statement| !member.contains(statement));
@@ -148,6 +160,7 @@ impl Context<'_> {
                 doubtful.push(self.span_of(statement.clone()));
             }
             match (found.filter(|token| token.kind == Kind::Invalid), advice) {
+                _ if is_echo => {}
                 (None, advice) => diagnostics.push(self.diagnostic(failure, advice)),
                 (Some(token), Some(advice)) => amend(lexical, token.span, self.span_of(statement), advice),
                 (Some(_), None) => {}

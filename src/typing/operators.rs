@@ -130,6 +130,7 @@ impl Checker<'_> {
 
     /// Tests that both operands are `wanted`. It is false if they show that another operator was meant.
     fn operands(&mut self, operator: BinaryOperator, written: Span, left: &Expr, right: &Expr, wanted: Ty) -> bool {
+        let earlier = self.diagnostics.len();
         let first = self.open_expr(left);
         let reported = self.diagnostics.len();
         let second = self.open_expr(right);
@@ -143,7 +144,10 @@ impl Checker<'_> {
         }
         for (operand, found) in [(left, first), (right, second)] {
             if wanted == Ty::INT && is_comparison(operand) {
-                self.report(self.mismatch_error(operand.span, "an integer", found).help(advice::CHAIN));
+                // `a < b < c < d` is one mistake.
+                if !self.diagnostics[earlier..].iter().any(|said| said.help.as_deref() == Some(advice::CHAIN)) {
+                    self.report(self.mismatch_error(operand.span, "an integer", found).help(advice::CHAIN));
+                }
             } else {
                 self.agree(operand.span, found, wanted, None);
             }

@@ -69,6 +69,39 @@ fn each_mistake_gets_one_piece_of_advice() {
 }
 
 #[test]
+fn a_slip_is_not_reported_again_by_what_follows_it() {
+    let commands = [
+        ("while y < 3 && z > 0 do { y ≔ y+1; }", "`∧`"),
+        ("while y == 0 do decreases 3-y; { y ≔ y+1; z ≔ y; }", "`=`"),
+        ("while z > 0 do { while y < 3 and z > 0 do { y ≔ y+1; } }", "`∧`"),
+        ("for var i:T ≔ 0; i < 3; i++ do { y ≔ i; }", "no `++`"),
+        ("for var i:T ≔ 0; i =< 2; i ≔ i+1 do { y ≔ i; }", "`≤`"),
+        ("if y == 0 then { y ≔ 1; } else { y ≔ 2; }", "`=`"),
+        ("assert 0 ≤ x ≤ y < 3;", "do not chain"),
+        ("while y < 3 do { y++ }", "no `++`"),
+        ("y-- z ≔ y;", "no `++`"),
+        ("c[0]--;", "count down"),
+        ("assert ∀i:T, ∀j:T. i = j;", "one quantifier"),
+    ];
+    let systems = [
+        ("shared system S { var n:T; assume n < 3; }", "`constraint F;`"),
+        ("shared system S { var n:T; action up() when n < 3 { n ≔ n+1; } }", "follows `with`"),
+    ];
+    let all = commands.map(|it| ("commands", it)).into_iter().chain(systems.map(|it| ("declarations", it)));
+    for (section, (text, advice)) in all {
+        let found = lint(section, text);
+        let [only] = &found[..] else { panic!("{text}\n{found:?}") };
+        assert!(only["line"] == 2 && only["help"].as_str().is_some_and(|help| help.contains(advice)), "{text}\n{only}");
+    }
+}
+
+#[test]
+fn what_may_be_a_factorial_is_not_fixed_to_a_negation() {
+    let found = lint("formulas", "x! in S");
+    assert!(found.len() == 1 && found[0].get("fix").is_none(), "{found:?}");
+}
+
+#[test]
 fn what_only_looks_like_a_mistake_gets_no_word() {
     for (section, text) in texts("no-mistakes.txt") {
         assert_eq!(lint(&section, &text), Vec::<Json>::new(), "{text}");

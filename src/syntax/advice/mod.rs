@@ -12,7 +12,8 @@
 //! | `‹ ›` | the tokens that the fix replaces |
 //!
 //! The condition lists terminals of the grammar that were expected, or with `!` were not. It may also ask that a
-//! `declaration` was expected, that a brace is `unclosed`, or that the error is `inline`, with no line break before it.
+//! `declaration` was expected, that a brace is `unclosed`, or that the error is `inline`, with no line break before it,
+//! or `joined`, with nothing at all.
 //! In the help and the fix, `$` is the first `NAME`. So `COMMAND NAME ‹ ++ › » ;` finds `{ y++; }`, and its fix
 //! ` ≔ $+1` makes `{ y ≔ y+1; }`.
 //!
@@ -70,6 +71,7 @@ impl<'a> Scene<'a> {
         let is_met = |word: &str| match word.strip_prefix('!') {
             Some(terminal) => !holds(terminal),
             None if word == "inline" => gap.start >= gap.end || !self.source.text(gap).contains(LINE_BREAKS),
+            None if word == "joined" => gap.start >= gap.end,
             None => holds(word),
         };
         let is_possible = |mistake: &&Mistake| mistake.condition.split_whitespace().all(is_met);
