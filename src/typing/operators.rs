@@ -106,6 +106,9 @@ impl Checker<'_> {
                 let element = if let Kind::Set(element) = *self.kind(set) { element } else { Ty::UNKNOWN };
                 let element = self.meet(element, right.span, found, left.span);
                 self.closed(element, left.span.to(right.span));
+                if operator == In && left.span.end == written.start && self.source.text(left.span).ends_with(" !") {
+                    self.warn_of_negated_member(Span { start: written.start - 1, ..written });
+                }
                 Ty::BOOL
             }
             Intersection | Union | Difference | Subset => {
@@ -126,6 +129,12 @@ impl Checker<'_> {
             let diagnostic = Diagnostic::warning(Code::FactorialOrNotEqual, message).label(operator, "not equal");
             self.report(diagnostic.help("write `n ≠ 6`, or `n! = 6` for the factorial").fix(operator, " ≠ "));
         }
+    }
+
+    fn warn_of_negated_member(&mut self, written: Span) {
+        let message = "this is read as a factorial that is a member, and not as \"not in\"";
+        let diagnostic = Diagnostic::warning(Code::FactorialOrNotEqual, message).label(written, "a factorial");
+        self.report(diagnostic.help("write `x ∉ S` for \"not in\", or `n! ∈ S` for the factorial"));
     }
 
     /// Tests that both operands are `wanted`. It is false if they show that another operator was meant.
