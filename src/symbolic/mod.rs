@@ -32,8 +32,6 @@ pub struct Question<'a> {
     pub deadlock_fails: bool,
     /// In bytes.
     pub memory: Option<u64>,
-    /// An explicit search runs beside it, and gives it time for the states that it has cleared.
-    pub is_raced: bool,
     pub control: &'a Control,
 }
 

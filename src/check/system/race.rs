@@ -24,7 +24,9 @@ const HEAD_START: Duration = Duration::from_millis(200);
 const SHARE: f64 = 1.0 / 12.0;
 const GREATEST_SHARE: f64 = 0.85;
 /// The most for states that it has found but not cleared: the explicit search may meet a failure long before them.
-const UNCLEARED_SHARE: f64 = 0.5;
+const UNCLEARED_SHARE: f64 = 2.0 / 3.0;
+/// The least while it translates the system, and so cannot show a lead.
+const FIRST_SHARE: f64 = 1.0 / 8.0;
 /// On one thread, each change of turns empties the processor's caches.
 const SHORTEST_TURN: Duration = Duration::from_millis(5);
 /// Unless the states are too many to list, it waits while it has more memory than this and than the explicit search.
@@ -184,7 +186,8 @@ impl Track {
             0 => 0.0,
             listed => SHARE * (elapsed - state.used.as_secs_f64()) * states as f64 / listed as f64,
         };
-        let earned = (SHARE * elapsed)
+        let least = if state.symbolic_states == 0 { FIRST_SHARE } else { SHARE };
+        let earned = (least * elapsed)
             .max(share_of_listing(state.cleared_states).min(GREATEST_SHARE * elapsed))
             .max(share_of_listing(state.symbolic_states).min(UNCLEARED_SHARE * elapsed));
         Duration::from_secs_f64(earned * self.threads as f64).saturating_sub(state.used)

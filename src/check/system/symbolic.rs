@@ -18,8 +18,7 @@ use crate::verdict::{Check, Counts, Stats, Trace, Verdict};
 
 pub fn search(context: Context, system: &System, extras: Extras, memory: Option<u64>) -> Checked {
     let Context { model, control, request, .. } = context;
-    let (goal, deadlock_fails, is_raced) = (extras.goal, request.deadlock, request.search == Search::Auto);
-    let question = Question { model, system, goal, deadlock_fails, memory, is_raced, control };
+    let question = Question { model, system, goal: extras.goal, deadlock_fails: request.deadlock, memory, control };
     let mut answer = symbolic::search(question);
     let mut confirmation = Confirmation { context, system, extras, found: None, diagnostics: Vec::new() };
     let verdict = confirmation.verdict(&mut answer).unwrap_or_else(Verdict::Incomplete);

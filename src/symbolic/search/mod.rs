@@ -26,9 +26,6 @@ pub const SHORTEST_UP_TO: u64 = 10_000_000_000;
 /// For the breadth-first search before saturation, and at least for that towards a state among too many.
 const FIRST_BUDGET: u64 = 1 << 19;
 const TRACE_BUDGET: u64 = 1 << 22;
-/// In a race, the most for the first, and the states at which it ends: listing those takes minutes.
-const LEAD_BUDGET: u64 = 1 << 22;
-const AMPLE_LEAD: u64 = 1 << 29;
 
 #[derive(PartialEq, Eq)]
 pub struct Path {
@@ -129,7 +126,7 @@ impl<'m> Search<'m> {
         answer.counts.depth = None;
         let mut levels = match self.inspect_last_level()? {
             Break(levels) => Some(levels),
-            Continue(()) => self.descend_first()?,
+            Continue(()) => self.descend(Some(FIRST_BUDGET), true)?,
         };
         if !matches!(levels, Some(Levels::Fails(_))) {
             let reachable = self.diagrams.reachable(self.within(0))?;
@@ -191,19 +188,6 @@ impl<'m> Search<'m> {
 
     fn depth(&self) -> usize {
         self.diagrams.roots.len() - 2
-    }
-
-    /// In a race it goes on while it outruns an explicit search, which then cannot win before it has caught up.
-    fn descend_first(&mut self) -> Fallible<Option<Levels>> {
-        let mut levels = self.descend(Some(FIRST_BUDGET), true)?;
-        while self.question.is_raced && levels.is_none() && self.diagrams.work() < LEAD_BUDGET {
-            let (states, work) = (self.size(self.within(self.depth()))?, self.diagrams.work());
-            if states < work.into() || states > AMPLE_LEAD.into() {
-                break;
-            }
-            levels = self.descend(Some(work / 4), true)?;
-        }
-        Ok(levels)
     }
 
     /// Goes deeper until the budget is spent, or without `to_the_end` until there is nothing more to look for.
