@@ -176,7 +176,7 @@ fn contracts_that_are_left_unproved_are_named_with_the_command_that_proves_them(
 
 #[test]
 fn too_many_cases_are_told_of_in_the_report_alone() {
-    let scratch = Scratch::with_spec("fun f(x:ℕ[2^40], y:ℕ[2^40]):ℕ[1] ensures result ≤ 1; = (x+y)%2;");
+    let scratch = Scratch::with_spec("fun f(x:ℕ[2^40], y:ℕ[2^40]):ℕ[1] ensures result ≤ x+y; = (x+y)%2;");
     let finished = scratch.run(["prove", "spec.txt", "--solver", "none"]);
     assert_eq!((finished.exit, finished.stderr.as_str()), (3, ""));
     assert!(finished.stdout.contains("too many cases to enumerate"), "{finished:?}");
