@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `ltl` clauses: beside safety alone, on two threads, for growing lassos, and beside Spin.
 
-Our figures are of the whole process. Each is the median of several runs, which take turns. Safety alone is the same file
+Our figures are of the whole process. Each is the median of runs that take turns. Safety alone is the same file
 without its clause. Spin's verifier is compiled at -O3 for this CPU, without checks that the question does not need, and
 is told the size of its table and stack. Its search is timed apart from its compilation.
 """
@@ -51,7 +51,8 @@ def ours(product: Path, job: Job, expected: int) -> Run:
     text = (MODELS / f"{job.model}.txt").read_text(encoding="utf-8")
     flags = [*(f"-D{constant}" for constant in job.constants.split()), f"--threads={job.threads}", "--search=explicit"]
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "spec.txt").write_text(text if job.has_clause else re.sub(r"ltl\[[^;]*;", "", text), encoding="utf-8")
+        kept = text if job.has_clause else re.sub(r"ltl\[[^;]*;", "", text)
+        Path(name, "spec.txt").write_text(kept, encoding="utf-8")
         return run([str(product), "check", "spec.txt", "--json", *flags], Path(name), expected)
 
 
