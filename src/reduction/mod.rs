@@ -96,7 +96,7 @@ impl Plan {
         let gains = |of_all: f64| 1.0 - share >= LEAST_GAIN * (1.0 - of_all);
         let sampler = || Sampler::new(&plan, question);
         let is_promising = share >= CLEAR_SHARE || share > 0.0 && sampler().runs(Follow::All).share.is_some_and(gains);
-        if is_promising || share > 0.0 && sampler().is_small() {
+        if is_promising || share > 0.0 && sampler().ends_soon() {
             Ok(Self { is_promising, ..plan })
         } else {
             Err(because("a sample of its states shows too few independent steps to gain from"))

@@ -88,7 +88,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// Whether the whole reduced graph is small.
-    pub fn is_small(mut self) -> bool {
+    pub fn ends_soon(mut self) -> bool {
         let mut pending = std::mem::take(&mut self.starts);
         let (has_all_starts, mut seen) = (pending.len() < MAX_STARTS, FxHashSet::default());
         while let Some(state) = pending.pop() {

@@ -29,8 +29,8 @@ export class Instance {
   private reply: Reply | undefined;
   private panic: string | undefined;
   private hasSegmentEnded = false;
-  /** What was thrown on the innermost stack. A promise hides it from the caller until the next microtask. */
-  private cause: Promise<unknown> | undefined;
+  /** The stacks that have failed, the innermost first. A promise hides what was thrown until the next microtask. */
+  private readonly failed: (Promise<void> | void)[] = [];
 
   private constructor(
     private readonly capBytes: number,
@@ -52,7 +52,8 @@ export class Instance {
     try {
       this.exports.answer(this.request.length);
     } catch (thrown) {
-      return { error: this.explain((await this.cause) ?? thrown), isSpent: true };
+      const [innermost] = await Promise.allSettled(this.failed);
+      return { error: this.explain(innermost?.status === "rejected" ? innermost.reason : thrown), isSpent: true };
     }
     const isSpent = this.memory.buffer.byteLength > SPENT * this.capBytes;
     return { ...(this.reply ?? { error: "The checker gave no answer." }), isSpent };
@@ -73,8 +74,8 @@ export class Instance {
       on_new_stack: (work: number) => {
         const running = this.resume(work);
         if (!this.hasSegmentEnded) {
-          const cause = running?.catch((thrown: unknown) => thrown);
-          this.cause ??= cause;
+          // There may be no room here for any call, such as one that would handle the promise.
+          this.failed[this.failed.length] = running;
           throw new Error("a segment of the stack has failed");
         }
         this.hasSegmentEnded = false;
