@@ -52,7 +52,7 @@ export class Instance {
     try {
       this.exports.answer(this.request.length);
     } catch (thrown) {
-      const [innermost] = await Promise.allSettled(this.failed);
+      const [innermost] = await Promise.allSettled(this.failed.map((running) => Promise.resolve(running)));
       return { error: this.explain(innermost?.status === "rejected" ? innermost.reason : thrown), isSpent: true };
     }
     const isSpent = this.memory.buffer.byteLength > SPENT * this.capBytes;
