@@ -40,7 +40,7 @@ impl Report {
         on_deep_stack(|| all().filter(has_run).map(|(run, check)| Check::of(run, check)).collect())
     }
 
-    /// The document of `--json`, which `docs/command-line.md` describes.
+    /// The document of `--json`, which `docs/json.md` describes.
     pub fn to_json(&self) -> String {
         on_deep_stack(|| json::report(&self.source, &self.found).to_line())
     }

@@ -1,7 +1,7 @@
 //! Explicit-state search over packed states.
 //!
 //! It imports no language. A state is a few words, and all else that it learns comes through [`TransitionSystem`].
-//! `docs/state-store.md` describes the design.
+//! `docs/internals/state-store.md` describes the design.
 
 mod checkpoint;
 mod exploration;

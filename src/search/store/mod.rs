@@ -1,4 +1,4 @@
-//! The visited set: exactly the states seen so far. `docs/state-store.md` explains the design.
+//! The visited set: exactly the states seen so far. `docs/internals/state-store.md` explains the design.
 //!
 //! Threads insert through a shared reference until the store refuses. Then all pause, and one calls
 //! [`Store::make_room`], which grows the table or spills it to disk.
