@@ -35,7 +35,9 @@ pub struct LoadedGame {
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
     pub game: Game,
-    pub started: Instant,
+    /// The user has been told why the game is not grounded.
+    pub is_fallback_noted: bool,
+    started: Instant,
 }
 
 impl LoadedGame {
@@ -48,7 +50,8 @@ impl LoadedGame {
     ) -> Result<Self, Box<Answer>> {
         let (sheet, diagnostics) = game::load(&source, dialect);
         let Some(sheet) = sheet else { return Err(Answer::refusal(source, diagnostics).into()) };
-        Ok(Self { source, diagnostics, game: Game::new(sheet, engine, memory, control), started: Instant::now() })
+        let game = Game::new(sheet, engine, memory, control);
+        Ok(Self { source, diagnostics, game, is_fallback_noted: false, started: Instant::now() })
     }
 
     /// `eval` on a rulesheet: the answers to a query in the initial state.
@@ -76,27 +79,17 @@ impl LoadedGame {
         Ok(loaded.answer(result, is_for_json))
     }
 
-    /// As [`Game::run`]. If the game is compiled, `watch` sees it at each start, as it may turn to the interpreter.
-    pub fn run<T>(&mut self, control: &Control, watch: &dyn Fn(&Game), mut job: impl FnMut(&Game) -> T) -> T {
-        let was_compiled = self.game.is_compiled();
-        self.game.run(control, |game| {
-            if was_compiled {
-                watch(game);
-            }
-            job(game)
-        })
-    }
-
-    pub fn perft(&mut self, depth: usize, threads: usize, control: &Control, watch: &dyn Fn(&Game)) -> GameResult {
-        let counts = self.run(control, watch, |game| game::perft(game, depth, threads, control))?;
+    pub fn perft(&mut self, depth: usize, threads: usize, control: &Control) -> GameResult {
+        let counts = self.game.run(control, |game, control| game::perft(game, depth, threads, control))?;
         let lines = counts.iter().zip(1..).map(|(&sequences, depth)| format!("{depth:>5}  {:>15}\n", count(sequences)));
         Ok((json!({"perft": counts}), format!("depth  {:>15}\n{}", "sequences", lines.collect::<String>())))
     }
 
-    pub fn solve(&mut self, request: &Request, control: &Control, watch: &dyn Fn(&Game)) -> GameResult {
+    pub fn solve(&mut self, request: &Request, control: &Control) -> GameResult {
         control.report(Progress::Started { name: "solve".to_owned() });
-        let solve = |game: &_| game::solve(game, &mut Solver::new(request.max_states, request.memory), control);
-        let solution = self.run(control, watch, solve)?;
+        let solve =
+            |game: &_, control: &_| game::solve(game, &mut Solver::new(request.max_states, request.memory), control);
+        let solution = self.game.run(control, solve)?;
         let steps = solution.line.iter().zip(1..);
         let steps = steps.map(|(moves, step)| format!("{step:>4}  {}\n", escape_controls(&moves.join("  "))));
         let text = format!(

@@ -89,8 +89,8 @@ type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Control {
     interrupted: Arc<AtomicBool>,
-    /// The flags of the controls that this one is a part of.
-    outer: Vec<Arc<AtomicBool>>,
+    /// What else counts as an interrupt, such as one of a control that this one is a part of.
+    conditions: Vec<Arc<dyn Fn() -> bool + Send + Sync>>,
     deadline: Option<Instant>,
     /// The steps left of each budget that this control is under.
     budgets: Vec<Arc<AtomicI64>>,
@@ -130,8 +130,20 @@ impl Control {
 
     /// A control that ends when this one does, but can also be interrupted alone.
     pub fn part(&self) -> Self {
-        let outer = self.outer.iter().chain([&self.interrupted]).cloned().collect();
-        Self { interrupted: Arc::default(), outer, ..self.clone() }
+        let whole = Arc::clone(&self.interrupted);
+        Self { interrupted: Arc::default(), ..self.until(move || whole.load(Ordering::Relaxed)) }
+    }
+
+    /// The same control, but also interrupted while `condition` holds. That is asked at each poll.
+    pub fn until(&self, condition: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        let mut control = self.clone();
+        control.conditions.push(Arc::new(condition));
+        control
+    }
+
+    /// `None` without a deadline.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     pub fn interrupt(&self) {
@@ -150,7 +162,7 @@ impl Control {
 
     /// Whether to stop, and why. It reads the clock: call it every few thousand steps, not at each.
     pub fn cutoff(&self) -> Option<Cutoff> {
-        if self.outer.iter().chain([&self.interrupted]).any(|flag| flag.load(Ordering::Relaxed)) {
+        if self.interrupted.load(Ordering::Relaxed) || self.conditions.iter().any(|holds| holds()) {
             return Some(Cutoff::Interrupted);
         }
         if self.alarms_before.is_some_and(|before| before != memory::alarms()) {

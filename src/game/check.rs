@@ -1,5 +1,6 @@
 //! The check of a game, as a [`Check`]: its verdict and counts, its warnings, and what a report needs to draw it.
 
+use super::board::find_board;
 use super::machine::Game;
 use super::rulesheet::Rulesheet;
 use super::session::Session;
@@ -27,7 +28,12 @@ pub struct CheckOptions<'a> {
 /// Decides whether the game is well-formed. There are warnings only if the search has seen every state.
 pub fn check(sheet: Rulesheet, options: &CheckOptions, control: &Control) -> (Check, Vec<Diagnostic>) {
     let mut game = Game::new(sheet, options.engine, options.search.memory, control);
-    let found = game.run(control, |game| verify(game, &options.search, options.graph_limit, control));
+    let mut found = Verification::default();
+    let ending = game.run(control, |game, control| {
+        found = verify(game, &options.search, options.graph_limit, control);
+        found.stop.take().map_or(Ok(()), Err)
+    });
+    found.stop = ending.err();
     let warnings = if found.stop.is_none() { warnings(&game.sheet, &found) } else { Vec::new() };
     let mut check = outcome(&game, found);
     if let (Verdict::Holds, Some(query), None) = (&check.verdict, options.find, &check.found) {
@@ -35,11 +41,11 @@ pub fn check(sheet: Rulesheet, options: &CheckOptions, control: &Control) -> (Ch
         check.verdict = Verdict::Fails(Box::new(fault.into()));
     }
     let has_trace = matches!(check.verdict, Verdict::Fails(_)) || check.found.is_some();
-    if (has_trace || options.graph_limit.is_some())
-        && let Ok(mut session) = Session::new(game, control)
-    {
-        check.board = session.board().cloned();
-        check.example = (!has_trace).then(|| example(&mut session));
+    if has_trace || options.graph_limit.is_some() {
+        check.board = find_board(&game);
+    }
+    if !has_trace && options.graph_limit.is_some() {
+        check.example = Session::new(game, control).ok().map(|mut session| example(&mut session));
     }
     (check, warnings)
 }

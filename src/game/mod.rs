@@ -6,6 +6,7 @@
 //!                                                              └─ session ─ player ─ duel, net
 //! ```
 
+mod board;
 mod check;
 mod circuit;
 mod duel;
@@ -20,19 +21,23 @@ mod rules;
 mod rulesheet;
 mod session;
 mod solve;
+mod statistics;
 mod stop;
 pub(crate) mod syntax;
 mod term;
 mod verify;
 
+pub use board::find_board;
 pub use check::{CHECK_NAME, CheckOptions, check};
 pub use duel::Duel;
 pub use machine::{Game, Standing};
 pub use net::{Bot, Contestant, Manager, Record, Timing, answer_page, serve_page};
 pub use perft::perft;
-pub use playout::{Playouts, Width};
+pub use player::MAX_PLAYOUTS;
+pub use playout::{FaultyPlay, Playouts, Width};
 pub use rulesheet::{QueryError, Rulesheet, load};
 pub use session::Session;
 pub use solve::{BEST_SCORE, Solver, solve};
+pub use statistics::{CONFIDENCE, Sample};
 pub use stop::{FaultKind, Stop};
 pub use syntax::{Dialect, detect, parse_phrase, parse_text, split_moves};

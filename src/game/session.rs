@@ -1,19 +1,16 @@
 //! One play of a game, a step at a time. Moves are known by their place among a seat's legal ones.
 
 use std::cell::OnceCell;
-use std::time::Duration;
 
+use super::board::find_board;
 use super::machine::{Game, Joint, Machine, Position, Standing, State};
-use super::rules::{Pattern, ground_term};
+use super::rules::ground_term;
 use super::rulesheet::{Answer, QueryError, Rulesheet};
 use super::stop::{Fault, Stop};
 use super::syntax::{Node, parse_text};
 use super::term::Terms;
 use crate::base::control::Control;
 use crate::verdict::Board;
-
-/// A clock may be running, so after this long the interpreter takes over.
-const WIDENING_TIME: Duration = Duration::from_millis(500);
 
 pub struct Session {
     pub game: Game,
@@ -27,25 +24,21 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(game: Game, control: &Control) -> Result<Self, Stop> {
-        let mut machine = game.machine(control);
-        let state = machine.initial()?;
-        let position = machine.position(&state)?;
-        Ok(Self {
-            game,
-            machine,
-            state,
-            position,
-            history: Vec::new(),
-            board: OnceCell::new(),
-            control: control.clone(),
-        })
+    pub fn new(mut game: Game, control: &Control) -> Result<Self, Stop> {
+        let (machine, state, position) = game.run(control, |game, control| {
+            let mut machine = game.machine(control);
+            let state = machine.initial()?;
+            let position = machine.position(&state)?;
+            Ok((machine, state, position))
+        })?;
+        let (history, board) = Default::default();
+        Ok(Self { game, machine, state, position, history, board, control: control.clone() })
     }
 
     /// What ends long work from now on.
     pub(super) fn set_control(&mut self, control: &Control) {
         self.control = control.clone();
-        self.machine.set_control(control);
+        self.machine.set_control(&self.game.until_ready(control));
     }
 
     pub fn sheet(&self) -> &Rulesheet {
@@ -115,12 +108,9 @@ impl Session {
     /// Makes a step: a move for each seat. After an error the session is as it was.
     pub fn play(&mut self, choices: &[usize]) -> Result<(), Stop> {
         loop {
-            // Thinking ahead may have met the horizon before this step does.
-            if self.game.is_outgrown() {
-                *self = self.widened(&self.control.with_timeout(Some(WIDENING_TIME)))?;
-            }
+            self.catch_up()?;
             match self.advance(choices) {
-                Err(_) if self.game.is_outgrown() => {}
+                Err(_) if self.game.is_stale() => {}
                 result => return result,
             }
         }
@@ -138,29 +128,16 @@ impl Session {
         Ok(())
     }
 
-    /// Widens the game if that can be done well within `time`, and says whether it did.
-    pub(super) fn widen_within(&mut self, time: Duration) -> bool {
-        // Compiling cannot be interrupted, so it gets half, and is not begun if the narrower games took nearly as long.
-        let for_grounding = time / 2;
-        if self.game.compile_seconds > for_grounding.as_secs_f64() {
-            return false;
+    /// Makes the same play on the game's new machine, if the game is stale. Moves have the same places on every machine.
+    pub(super) fn catch_up(&mut self) -> Result<(), Stop> {
+        if self.game.is_stale() {
+            let mut session = Self::new(self.game.clone(), &self.control)?;
+            for (_, position, joint) in &self.history {
+                session.play(&places(position, joint))?;
+            }
+            *self = Self { board: std::mem::take(&mut self.board), ..session };
         }
-        let limited = self.control.with_timeout(Some(for_grounding.min(WIDENING_TIME)));
-        let widened = self.widened(&limited);
-        // A short clock is no reason to leave the rest of the play to the interpreter.
-        let was_rushed = for_grounding < WIDENING_TIME && limited.cutoff().is_some();
-        widened.ok().filter(|wider| wider.game.is_compiled() || !was_rushed).map(|wider| *self = wider).is_some()
-    }
-
-    /// The same play on a wider game. Moves have the same places on every machine.
-    fn widened(&self, grounding: &Control) -> Result<Self, Stop> {
-        let mut game = self.game.clone();
-        game.widen(grounding);
-        let mut session = Self::new(game, &self.control)?;
-        for (_, position, joint) in &self.history {
-            session.play(&places(position, joint))?;
-        }
-        Ok(session)
+        Ok(())
     }
 
     fn advance(&mut self, choices: &[usize]) -> Result<(), Stop> {
@@ -221,17 +198,7 @@ impl Session {
     }
 
     pub fn board(&self) -> Option<&Board> {
-        let find = || {
-            let mut possible = self.facts();
-            match &self.game.compiled {
-                Some(compiled) => {
-                    possible.extend(compiled.grounded.facts.iter().map(|fact| self.machine.terms().show(fact.term)))
-                }
-                None => possible.extend(self.sheet().base_facts()),
-            }
-            Board::find(possible.iter().map(String::as_str), |name| names_column_first(self.sheet(), name))
-        };
-        self.board.get_or_init(find).as_ref()
+        self.board.get_or_init(|| find_board(&self.game)).as_ref()
     }
 }
 
@@ -239,23 +206,4 @@ impl Session {
 fn places(position: &Position, joint: &Joint) -> Vec<usize> {
     let place = |(moves, made): (&Vec<_>, _)| moves.iter().take_while(|&legal| legal != made).count();
     position.choices.iter().zip(joint).map(place).collect()
-}
-
-/// Whether most rules call the first argument of relation `name` something like `X` or `Column`.
-fn names_column_first(sheet: &Rulesheet, name: &str) -> bool {
-    let mut votes = 0;
-    for rule in &sheet.rules.rules {
-        for atom in rule.body.iter().filter_map(|literal| literal.test.atom()) {
-            if let Pattern::Compound(functor, arguments) = &atom.pattern
-                && let Some(Pattern::Variable(first)) = arguments.first().filter(|_| sheet.terms.name(*functor) == name)
-            {
-                votes += if rule.variables[*first].0.trim_start_matches('?').starts_with(['x', 'X', 'c', 'C']) {
-                    1
-                } else {
-                    -1
-                };
-            }
-        }
-    }
-    votes > 0
 }

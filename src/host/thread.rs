@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::Builder;
-pub use std::thread::{JoinHandle, Scope, ScopedJoinHandle, scope};
+pub use std::thread::{JoinHandle, Scope, ScopedJoinHandle, current, park_timeout, scope};
 
 use super::memory;
 

@@ -8,10 +8,15 @@ use std::process::{Command, Stdio};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-/// The binary, started in the repository's root, with nothing on standard input.
+/// The variable that says how many polls after it is made a game's circuit counts as ready.
+pub const SWITCH_AFTER: &str = "RISCAL_SWITCH_AFTER";
+
+/// The binary, started in the repository's root, with nothing on standard input. It waits for a game's circuit, so
+/// that a slow build cannot leave a test comparing the interpreter with itself.
 pub fn riscal() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_riscal-rs"));
     command.current_dir(repository()).stdin(Stdio::null()).env_remove("RUST_BACKTRACE").env_remove("COLUMNS");
+    command.env(SWITCH_AFTER, "0");
     command
 }
 

@@ -4,18 +4,20 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{Rules, parse_clock};
+use super::{Rules, interval_text, parse_clock};
 use crate::answer::LoadedGame;
 use crate::base::control::Control;
+use crate::cli::arguments::parse_count;
 use crate::cli::{Console, Outcome};
-use crate::game::{BEST_SCORE, Contestant, Manager, Record, Session, Stop, Timing};
+use crate::game::{BEST_SCORE, CONFIDENCE, Contestant, MAX_PLAYOUTS, Manager, Record, Sample, Session, Stop, Timing};
 use crate::report::text::escape_controls;
+use crate::report::words::count;
 use crate::source::{Code, Diagnostic};
 
 /// Let players play each other: our search, a random one, or any at a URL
 #[derive(clap::Args)]
 pub struct Args {
-    /// `mcts`, `random` or a URL, once for each role in order [default: mcts, then random]
+    /// `mcts`, `mcts:PLAYOUTS` (for a move, in place of the clock), `random` or a URL, once for each role in order [default: mcts, then random]
     #[arg(long = "player", value_name = "PLAYER", value_parser = parse_player)]
     players: Vec<(String, Contestant)>,
     /// How many games to play
@@ -30,15 +32,28 @@ pub struct Args {
     /// The time to prepare
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_clock)]
     start_clock: Duration,
-    /// The seed of all random choices
+    /// The seed of all random choices; it fixes the match if each player is `mcts:PLAYOUTS` or `random`
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
     rules: Rules,
 }
 
-fn parse_player(text: &str) -> Result<(String, Contestant), &'static str> {
-    Ok((text.to_owned(), text.parse()?))
+fn parse_player(text: &str) -> Result<(String, Contestant), String> {
+    let contestant = match text {
+        "mcts" => Contestant::Search,
+        "random" => Contestant::Random,
+        _ if let Some(budget) = text.strip_prefix("mcts:") => {
+            let playouts = parse_count(budget).ok().filter(|playouts| (1..=MAX_PLAYOUTS).contains(playouts));
+            let problem = || format!("expected from 1 to {} playouts, as in `mcts:10000`", count(MAX_PLAYOUTS));
+            Contestant::Budgeted(playouts.ok_or_else(problem)?)
+        }
+        _ => Contestant::Remote(
+            text.parse()
+                .map_err(|()| "expected `mcts`, `mcts:10000`, `random` or a URL such as http://127.0.0.1:9147")?,
+        ),
+    };
+    Ok((text.to_owned(), contestant))
 }
 
 /// One player's results.
@@ -47,7 +62,7 @@ struct Standing {
     wins: u32,
     draws: u32,
     losses: u32,
-    points: u64,
+    goals: Sample,
     replaced_moves: usize,
 }
 
@@ -61,7 +76,7 @@ impl Standing {
             std::cmp::Ordering::Equal => self.draws += 1,
             std::cmp::Ordering::Less => self.losses += 1,
         }
-        self.points += u64::from(score);
+        self.goals += Sample::of(score.into());
         self.replaced_moves += record.replaced[role];
     }
 }
@@ -113,12 +128,22 @@ fn play_all(
     }
     let mut text = String::new();
     let summarise = |(name, standing): (&String, Standing)| {
-        let Standing { wins, draws, losses, points, replaced_moves } = standing;
-        let mean = points as f64 / f64::from(args.games);
+        let Standing { wins, draws, losses, goals, replaced_moves } = standing;
+        let (mean, interval) = (goals.mean(), goals.goal_interval());
         text += &format!("{}: {wins} won, {draws} drawn, {losses} lost, mean goal {mean:.1}", escape_controls(name));
+        text += &interval_text(interval, 1);
         text += &if replaced_moves > 0 { format!(", {replaced_moves} moves replaced\n") } else { "\n".to_owned() };
-        json!({"name": name, "wins": wins, "draws": draws, "losses": losses, "mean_goal": mean, "replaced_moves": replaced_moves})
+        json!({
+            "name": name,
+            "wins": wins,
+            "draws": draws,
+            "losses": losses,
+            "mean_goal": mean,
+            "mean_goal_interval": interval,
+            "replaced_moves": replaced_moves,
+        })
     };
     let players: Json = names.iter().zip(standings).map(summarise).collect();
-    Ok((json!({"roles": loaded.game.sheet.role_names(), "players": players, "games": games}), text))
+    let roles = loaded.game.sheet.role_names();
+    Ok((json!({"roles": roles, "players": players, "confidence": CONFIDENCE, "games": games}), text))
 }

@@ -3,6 +3,7 @@
 mod analyse;
 mod contest;
 mod play;
+mod playouts;
 mod replay;
 mod serve;
 
@@ -17,7 +18,7 @@ use super::{Console, Outcome, Refusal, files, language};
 use crate::answer::{Answer, GameResult, LoadedGame};
 use crate::base::control::Control;
 use crate::check::Request;
-use crate::game::{Dialect, Game};
+use crate::game::{CONFIDENCE, Dialect};
 use crate::host::http::Server;
 use crate::host::memory;
 use crate::report::text::escape_controls;
@@ -44,7 +45,7 @@ pub struct Args {
 enum Command {
     Perft(analyse::PerftArgs),
     Solve(analyse::SolveArgs),
-    Playouts(analyse::PlayoutArgs),
+    Playouts(playouts::Args),
     Replay(replay::Args),
     Play(play::Args),
     Match(contest::Args),
@@ -55,7 +56,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     match &args.command {
         Command::Perft(args) => analyse::perft(args, console),
         Command::Solve(args) => analyse::solve(args, console),
-        Command::Playouts(args) => analyse::playouts(args, console),
+        Command::Playouts(args) => playouts::run(args, console),
         Command::Replay(args) => replay::run(args, console),
         Command::Play(args) => play::run(args, console),
         Command::Match(args) => contest::run(args, console),
@@ -83,8 +84,8 @@ impl Rules {
             let error = Diagnostic::error(Code::Usage, format!("`{}` is no rulesheet", self.file.display()));
             return Err(error.help("if it is one, name its dialect with `--lang epilog` or `--lang kif`").into());
         };
-        let loaded = LoadedGame::new(source, dialect, self.execution.engine, memory, control)?;
-        note_fallback(&loaded.game, console);
+        let mut loaded = LoadedGame::new(source, dialect, self.execution.engine, memory, control)?;
+        loaded.note_fallback(console);
         Ok(loaded)
     }
 
@@ -96,7 +97,20 @@ impl Rules {
 impl LoadedGame {
     /// Prints a command's result, or why there is none.
     fn conclude(self, console: &Console, result: GameResult) -> Outcome {
-        print(self.answer(result, console.json), console)
+        print(self.answer_on(console, result), console)
+    }
+
+    fn answer_on(mut self, console: &Console, result: GameResult) -> Answer {
+        self.note_fallback(console);
+        self.answer(result, console.json)
+    }
+
+    /// Grounding may fail before a command begins its work, or during it.
+    fn note_fallback(&mut self, console: &Console) {
+        if let Some(reason) = self.game.fallback().filter(|_| !console.json && !self.is_fallback_noted) {
+            console.remark(&format!("note: running on the interpreter: {}\n", escape_controls(&reason)));
+            self.is_fallback_noted = true;
+        }
     }
 }
 
@@ -116,10 +130,9 @@ impl From<Box<Answer>> for Refusal {
     }
 }
 
-fn note_fallback(game: &Game, console: &Console) {
-    if let Some(reason) = game.fallback.as_ref().filter(|_| !console.json) {
-        console.remark(&format!("note: running on the interpreter: {}\n", escape_controls(reason)));
-    }
+/// What follows a mean.
+fn interval_text([low, high]: [f64; 2], digits: usize) -> String {
+    format!(" ({:.0}% CI {low:.digits$} to {high:.digits$})", 100.0 * CONFIDENCE)
 }
 
 fn parse_clock(text: &str) -> Result<Duration, String> {

@@ -5,6 +5,7 @@
 
 mod compiled;
 mod game;
+mod grounding;
 mod interpreted;
 mod position;
 

@@ -138,13 +138,12 @@ impl Bot {
             .position(|&known| Some(known) == named)
             .ok_or_else(|| format!("`{role}` is no role of this game"))?;
         let (sheet, control) = (Arc::new(sheet), Control::default());
-        // Compiling and laying out the circuit come after grounding, and cannot be cut short.
         let game = if self.compiles {
-            Game::compiled(sheet, None, &control.with_timeout(Some(left() / 2)))
+            Game::compiled(sheet, None, &control.with_timeout(Some(left())))
         } else {
             Game::interpreted(sheet)
         };
-        game.fallback.iter().for_each(|reason| (self.log)(reason));
+        game.fallback().iter().for_each(|reason| (self.log)(reason));
         let mut session =
             Session::new(game, &control.with_timeout(Some(left() + play_clock))).map_err(|stop| stop.to_string())?;
         let mut player = Player::new(&session, self.seed);

@@ -1,6 +1,5 @@
 //! Runs matches between our players and players at URLs. A late or illegal move is replaced by a random legal one.
 
-use std::str::FromStr;
 use std::time::Duration;
 
 use super::MATCH_TYPE;
@@ -8,7 +7,7 @@ use super::protocol::{Conversation, Message, whole_seconds};
 use crate::base::control::{Control, Cutoff, Progress};
 use crate::base::parallel::on_threads;
 use crate::game::machine::{Scores, Standing};
-use crate::game::player::Player;
+use crate::game::player::{BudgetedPlayer, Player};
 use crate::game::playout::Stream;
 use crate::game::session::Session;
 use crate::game::stop::{Stop, too_long};
@@ -24,24 +23,12 @@ const MOVES_OF_PREPARATION: u32 = 10;
 
 #[derive(Clone, Debug)]
 pub enum Contestant {
+    /// Our player, on the clock.
     Search,
+    /// Our tree search, with this many playouts for a move.
+    Budgeted(u64),
     Random,
     Remote(Url),
-}
-
-impl FromStr for Contestant {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "mcts" => Ok(Self::Search),
-            "random" => Ok(Self::Random),
-            _ => text
-                .parse()
-                .map(Self::Remote)
-                .map_err(|()| "expected `mcts`, `random` or a URL such as http://127.0.0.1:9147"),
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +47,7 @@ pub struct Record {
 
 enum Entrant {
     Search(Box<Player>),
+    Budgeted(BudgetedPlayer),
     Random,
     Remote(Url),
 }
@@ -93,6 +81,9 @@ impl<'a> Manager<'a> {
                 let mut player = Player::new(&session, Stream::new(seed, number).word(0));
                 player.prepare(&mut session, timing.start_clock.min(timing.play_clock * MOVES_OF_PREPARATION), control);
                 Entrant::Search(Box::new(player))
+            }
+            Contestant::Budgeted(playouts) => {
+                Entrant::Budgeted(BudgetedPlayer::new(&session, playouts, Stream::new(seed, number).word(0)))
             }
             Contestant::Random => Entrant::Random,
             Contestant::Remote(url) => Entrant::Remote(url),
@@ -174,6 +165,7 @@ impl<'a> Manager<'a> {
                     (Entrant::Search(player), _) => {
                         Some(player.choose(&mut self.session, seat, self.timing.play_clock, self.control))
                     }
+                    (Entrant::Budgeted(player), _) => Some(player.choose(&mut self.session, seat, self.control)?),
                     (_, Some((_, reply))) => {
                         let accepted = self.accept(seat, role, reply);
                         replaced[role] += usize::from(accepted.is_none());

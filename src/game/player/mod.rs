@@ -1,7 +1,10 @@
 //! The computer's choice of a move: an exact solution where time allows, and Monte-Carlo tree search otherwise.
 
+mod budgeted;
 mod sampler;
 mod tree;
+
+pub use budgeted::{BudgetedPlayer, MAX_PLAYOUTS};
 
 use std::time::Duration;
 
@@ -29,6 +32,7 @@ pub struct Player {
 
 impl Player {
     pub fn new(session: &Session, seed: u64) -> Self {
+        session.game.expect_playouts();
         Self {
             solver: Solver::new(None, Some(MEMORY_BYTES)),
             tree: Tree::new(&session.game, seed, MEMORY_BYTES as usize),
@@ -42,7 +46,7 @@ impl Player {
         self.solve(session, 0, time, control);
     }
 
-    /// What `work` gives within `time`. It starts again on a wider game whenever it has met the horizon.
+    /// What `work` gives within `time`. It starts again whenever the game has gone stale under it.
     fn think<T>(
         &mut self,
         session: &mut Session,
@@ -53,15 +57,13 @@ impl Player {
         let (started, limited) = (Instant::now(), control.with_timeout(Some(time)));
         let left = || time.saturating_sub(started.elapsed());
         session.set_control(&limited);
-        if session.game.is_outgrown() {
-            session.widen_within(time);
-        }
         loop {
+            let has_caught_up = session.catch_up().is_ok();
             self.keep_up_with(session);
-            let attempt = Instant::now();
-            let result = work(self, session, &limited);
-            // Widening forgets all that was learnt, which only pays if there is time to learn it again.
-            if !(session.game.is_outgrown() && session.widen_within(left().saturating_sub(attempt.elapsed()))) {
+            let (attempt, until_ready) = (Instant::now(), session.game.until_ready(&limited));
+            let result = work(self, session, &until_ready);
+            // A switch forgets all that was learnt, which only pays if there is time to learn it again.
+            if !(has_caught_up && session.game.is_stale() && left() > attempt.elapsed()) {
                 session.set_control(control);
                 return result;
             }

@@ -4,6 +4,8 @@
 //! proven to give the mover the best score, or has only proven moves. Where roles choose at once nothing is proven,
 //! and each picks its move by its own results alone.
 
+// The standard logarithm differs from system to system, and with it a seeded match would.
+use libm::logf;
 use rustc_hash::FxHashMap;
 
 use super::sampler::{Sampler, Worth, worth_of};
@@ -18,6 +20,8 @@ pub struct Tree {
     sampler: Sampler,
     bytes: usize,
     max_bytes: usize,
+    /// How many more it may visit, new or not.
+    leaves_left: u64,
 }
 
 struct Node {
@@ -60,16 +64,16 @@ fn best_of<Key: PartialOrd>(keys: impl Iterator<Item = Key>) -> usize {
 
 impl Tree {
     pub fn new(game: &Game, seed: u64, max_bytes: usize) -> Self {
-        Self {
-            nodes: Vec::new(),
-            numbers: FxHashMap::default(),
-            sampler: Sampler::new(game, seed),
-            bytes: 0,
-            max_bytes,
-        }
+        Self { max_bytes, ..Self::bounded(Sampler::new(game, seed), u64::MAX) }
     }
 
-    /// Searches until `control` ends it, the state is proven, or memory is full.
+    /// A tree that is bounded by its visits to leaves, and not by memory.
+    pub fn bounded(sampler: Sampler, leaves: u64) -> Self {
+        let (nodes, numbers) = Default::default();
+        Self { nodes, numbers, sampler, bytes: 0, max_bytes: usize::MAX, leaves_left: leaves }
+    }
+
+    /// Searches until `control` ends it, the state is proven, or the tree has met its bound.
     pub fn choose(&mut self, session: &mut Session, seat: usize, control: &Control) -> usize {
         if self.bytes > self.max_bytes / 2 {
             super::discard((std::mem::take(&mut self.nodes), std::mem::take(&mut self.numbers)));
@@ -77,15 +81,20 @@ impl Tree {
         }
         let state = session.state.clone();
         let Ok(&[root]) = self.add(session, vec![state], control).as_deref() else { return 0 };
-        while !self.nodes[root].is_proven && self.bytes < self.max_bytes && control.cutoff().is_none() {
+        while !self.nodes[root].is_proven && self.has_room() && control.cutoff().is_none() {
             let mut path = Vec::new();
             let descent = self.descend(session, root, &mut path, control);
             path.iter().for_each(|&(node, _)| self.nodes[node].is_on_path = false);
             let Ok(leaf) = descent else { break };
+            self.leaves_left -= 1;
             let outcome = self.nodes[leaf].worth.clone();
             path.into_iter().rev().for_each(|(node, choices)| self.update(node, &choices, &outcome));
         }
         self.best_move(root, seat)
+    }
+
+    fn has_room(&self) -> bool {
+        self.bytes < self.max_bytes && self.leaves_left > 0
     }
 
     fn best_move(&self, root: usize, seat: usize) -> usize {
@@ -135,7 +144,7 @@ impl Tree {
         let exploration = self.sampler.exploration();
         match &self.nodes[node].branching {
             Branching::Turn { role, steps, edges } if edges.len() == *steps => {
-                let log_total = edges.iter().map(|edge| edge.visits).sum::<f32>().ln();
+                let log_total = logf(edges.iter().map(|edge| edge.visits).sum());
                 vec![best_of(edges.iter().map(|edge| {
                     let child = &self.nodes[edge.child];
                     promise(child.worth[*role], edge.visits, log_total, if child.is_proven { 0.0 } else { exploration })
@@ -143,7 +152,7 @@ impl Tree {
             }
             Branching::Simultaneous { arms, .. } => (arms.iter())
                 .map(|arms| {
-                    let log_total = (1.0 + arms.iter().map(|(visits, _)| visits).sum::<f32>()).ln();
+                    let log_total = logf(1.0 + arms.iter().map(|(visits, _)| visits).sum::<f32>());
                     // The noise breaks ties, without which the seats would try their moves in step.
                     best_of(arms.iter().map(|&(visits, sum)| {
                         let noise = (self.sampler.random_word() % 1024) as f32 * 1e-5;
@@ -167,7 +176,8 @@ impl Tree {
         let position = session.machine.position(&state)?;
         let joints: Vec<Joint> = match &self.nodes[node].branching {
             Branching::Turn { steps, edges, .. } => {
-                (edges.len()..*steps).take(self.sampler.batch()).map(|step| position.joint(step as u64)).collect()
+                let batch = self.leaves_left.min(self.sampler.batch() as u64) as usize;
+                (edges.len()..*steps).take(batch).map(|step| position.joint(step as u64)).collect()
             }
             _ => vec![position.choices.iter().zip(&choices).map(|(moves, &choice)| moves[choice]).collect()],
         };
@@ -175,6 +185,8 @@ impl Tree {
         let mut successors = Vec::new();
         session.machine.advance(&steps, &mut successors)?;
         let new = self.add(session, successors, control)?;
+        // The caller counts the leaf that it is given.
+        self.leaves_left -= new.len() as u64 - 1;
         self.bytes += new.len() * (2 * size_of::<Edge>() + 4 * size_of_val(&choices[..]));
         let mover = match &mut self.nodes[node].branching {
             Branching::Turn { role, edges, .. } => {

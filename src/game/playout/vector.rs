@@ -8,9 +8,10 @@ use super::circuit::SCORE_BITS;
 use super::{Stream, Totals};
 use crate::base::control::{Control, Cutoff};
 use crate::game::machine::{CompiledGame, State, ones};
+use crate::game::statistics::Sample;
 
 /// Several registers for each gate spread the cost of decoding it.
-const VECTOR_WORDS: usize = 16;
+pub const VECTOR_WORDS: usize = 16;
 const CACHE_LINE_WORDS: usize = 8;
 const GATES_BETWEEN_POLLS: usize = 20_000;
 
@@ -59,8 +60,8 @@ impl Width {
     }
 }
 
-/// The state that a block's plays start in, its stream, and how many plays it has.
-pub type Block<'a> = (&'a State, Stream, u32);
+/// The state that a block's plays start in, its stream, and a bit for each play that is wanted.
+pub type Block<'a> = (&'a State, Stream, u64);
 
 pub struct Slicer {
     game: Arc<CompiledGame>,
@@ -87,7 +88,7 @@ impl Slicer {
         if self.width.0 == Registers::Plain { 1 } else { VECTOR_WORDS }
     }
 
-    /// A tally for each block. Its plays and goals leave out those that did not come to a well-formed end in time.
+    /// A tally for each block. Its counts and goals leave out plays that did not come to a well-formed end in time.
     pub fn play(&mut self, blocks: &[Block], control: &Control) -> Result<&[Totals], Cutoff> {
         match self.width.0 {
             Registers::Plain => self.play_words::<1>(blocks, control),
@@ -118,15 +119,16 @@ impl Slicer {
     fn play_words<const WORDS: usize>(&mut self, blocks: &[Block], control: &Control) -> Result<(), Cutoff> {
         let (circuit, facts) = (self.game.playouts(), self.game.grounded.facts.len());
         let slots = aligned::<WORDS>(&mut self.step_memory);
-        let (mut streams, mut used, mut steps) = ([Stream::default(); WORDS], [0; WORDS], [0; WORDS]);
+        let (mut streams, mut used) = ([Stream::default(); WORDS], [0; WORDS]);
+        let (mut steps, mut step_squares) = ([0; WORDS], [0; WORDS]);
         slots[..facts].fill([0; WORDS]);
-        for (word, &(start, stream, plays)) in blocks.iter().enumerate() {
+        for (word, &(start, stream, lanes)) in blocks.iter().enumerate() {
             ones(start).for_each(|fact| slots[fact][word] = u64::MAX);
-            (streams[word], used[word]) = (stream, u64::MAX >> (64 - plays));
+            (streams[word], used[word]) = (stream, lanes);
         }
         let next = circuit.step.outputs();
         let (mut position, mut gates_since_poll) = (0, usize::MAX);
-        for _ in 0..self.max_length {
+        for length in 0..self.max_length {
             if gates_since_poll > GATES_BETWEEN_POLLS {
                 control.cutoff().map_or(Ok(()), Err)?;
                 gates_since_poll = 0;
@@ -142,7 +144,10 @@ impl Slicer {
             let mut any_moved = 0;
             for word in 0..WORDS {
                 let moved = slots[next.end - 1][word] & used[word];
-                steps[word] += u64::from(moved.count_ones());
+                let count = u64::from(moved.count_ones());
+                steps[word] += count;
+                // That is how much the square of `length` grows with one more step.
+                step_squares[word] += count * (2 * length + 1);
                 any_moved |= moved;
             }
             if any_moved == 0 {
@@ -154,16 +159,48 @@ impl Slicer {
         ends[..facts].copy_from_slice(&slots[..facts]);
         circuit.finish.run(ends);
         let (scores, is_sound) = ends[circuit.finish.outputs()].as_chunks::<SCORE_BITS>();
+        let sound: [u64; WORDS] = std::array::from_fn(|word| is_sound[0][word] & used[word]);
+        let sample = |word: usize, sums: &[u64; WORDS], squares: &[u64; WORDS]| Sample {
+            count: sound[word].count_ones().into(),
+            sum: sums[word],
+            squares: squares[word].into(),
+        };
         for (word, tally) in self.tallies.iter_mut().enumerate() {
-            let count = |lanes: &[u64; WORDS]| u64::from((lanes[word] & is_sound[0][word] & used[word]).count_ones());
-            (tally.plays, tally.steps) = (count(&is_sound[0]), steps[word]);
+            tally.lengths = sample(word, &steps, &step_squares);
             tally.goals.clear();
-            tally.goals.extend(
-                scores.iter().map(|bits| bits.iter().zip(0..).map(|(lanes, bit)| count(lanes) << bit).sum::<u64>()),
-            );
+        }
+        for bits in scores {
+            let (sums, squares) = sums_and_squares(bits, &sound);
+            self.tallies
+                .iter_mut()
+                .enumerate()
+                .for_each(|(word, tally)| tally.goals.push(sample(word, &sums, &squares)));
         }
         Ok(())
     }
+}
+
+/// For each word, the sum of the scores in its `lanes`, and of their squares. `bits` are the scores' binary digits.
+#[inline(always)]
+fn sums_and_squares<const WORDS: usize>(
+    bits: &[[u64; WORDS]; SCORE_BITS],
+    lanes: &[u64; WORDS],
+) -> ([u64; WORDS], [u64; WORDS]) {
+    let (mut sums, mut squares) = ([0; WORDS], [0; WORDS]);
+    for high in 0..SCORE_BITS {
+        for word in 0..WORDS {
+            let count = u64::from((bits[high][word] & lanes[word]).count_ones());
+            sums[word] += count << high;
+            squares[word] += count << (2 * high);
+        }
+        for low in 0..high {
+            for word in 0..WORDS {
+                let both = bits[high][word] & bits[low][word] & lanes[word];
+                squares[word] += u64::from(both.count_ones()) << (high + low + 1);
+            }
+        }
+    }
+    (sums, squares)
 }
 
 /// `memory` as slots that start on a cache line, so that no vector straddles two.
