@@ -3,10 +3,13 @@
 
 import argparse
 import json
+import os
 import subprocess
 from typing import Any
 
 VARIANTS = {"sliced": [], "scalar": ["--width", "1"], "interpreter": ["--engine", "tree"]}
+# A rate should be that of one engine, so the plays wait for grounding to end.
+WAITING = {**os.environ, "RISCAL_SWITCH_AFTER": "0"}
 
 
 def measure(binary: str, rulesheet: str, flags: list[str], seconds: float) -> dict[str, Any]:
@@ -14,7 +17,8 @@ def measure(binary: str, rulesheet: str, flags: list[str], seconds: float) -> di
     count = 16
     while True:
         command = [binary, "game", "playouts", rulesheet, "--count", str(count), "--threads", "1", "--json", *flags]
-        report: dict[str, Any] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        finished = subprocess.run(command, capture_output=True, check=True, env=WAITING)
+        report: dict[str, Any] = json.loads(finished.stdout)
         if report["seconds"] >= seconds / 2:
             return report
         count = int(count * min(30, seconds / report["seconds"]))
