@@ -12,6 +12,7 @@ use std::{env, fs, thread};
 
 use serde_json::{Value as Json, json};
 
+use crate::manual::page::{Page, Part};
 use crate::support::{Finished, Scratch, TIERS, repository, tier_faults};
 
 const UNSTABLE: [&str; 3] = ["engine", "seconds", "stats"];
@@ -30,7 +31,7 @@ const BUILT_BINARY: &str = env!("CARGO_BIN_EXE_riscal-rs");
 #[test]
 fn cases_and_examples_pass() {
     let manual = examples_of_the_manual();
-    let paths = [repository().join("tests/cases"), repository().join("specs"), manual.path("docs")];
+    let paths = [repository().join("tests/cases"), repository().join("specs"), manual.path("manual")];
     let runs = select(&paths, &env::var("CASES").unwrap_or_default());
     Runner { binary: BUILT_BINARY.into(), compares: true }.run_all(&runs);
 }
@@ -63,24 +64,14 @@ fn a_wrong_value_and_an_unexpected_fall_back_each_fail_a_case() {
     assert_eq!(TIERS.map(|tier| tier_faults(&stayed_quick, tier).len()), [0, 1]);
 }
 
-/// Each `riscal` block of these pages is a case. One that does not say how to run it must hold.
+/// Each example is written out as a case.
 fn examples_of_the_manual() -> Scratch {
     let scratch = Scratch::new();
-    for page in [
-        "language",
-        "systems",
-        "tutorial",
-        "proving",
-        "validating",
-        "symbolic-search",
-        "symmetry",
-        "from-tla-and-promela",
-    ] {
-        let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
-        for (number, rest) in text.split("```riscal\n").enumerate().skip(1) {
-            let block = rest.split("```").next().unwrap();
-            let default = if block.contains("// run:") { "" } else { "// run: check\n// expect: exit = 0\n" };
-            scratch.write(&format!("docs/{page}-{number}.txt"), format!("{block}{default}"));
+    for page in Page::all() {
+        for (number, part) in page.parts().into_iter().enumerate() {
+            if let Part::Example { text, case, .. } = part {
+                scratch.write(&format!("manual/{}-{number}.txt", page.path.with_extension("").display()), text + &case);
+            }
         }
     }
     scratch

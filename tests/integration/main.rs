@@ -23,6 +23,7 @@ mod layouts;
 mod liveness;
 mod long_texts;
 mod lsp;
+mod manual;
 mod many_files;
 mod marking;
 mod mistakes;

@@ -447,15 +447,3 @@ fn a_table_of_checks_says_that_only_first_choices_were_taken() {
     let table = scratch.run(["check", "all"]).stdout;
     assert!(table.contains("1 check; first-choice: `f` holds for the first choice"), "{table}");
 }
-
-#[test]
-fn the_manual_shows_what_the_example_gives() {
-    let manual =
-        std::fs::read_to_string(crate::support::repository().join("docs/teaching.md")).unwrap().replace('\r', "");
-    let samples: Vec<_> =
-        manual.split("```console\n$ riscal-rs ").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    assert_eq!(samples.len(), 2);
-    for (command, shown) in samples.iter().map(|sample| sample.split_once('\n').unwrap()) {
-        assert_eq!(Finished::of(riscal().args(command.split(' '))).stdout.replace('\\', "/"), shown);
-    }
-}

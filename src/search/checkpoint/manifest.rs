@@ -1,4 +1,4 @@
-//! The small file of a checkpoint. `docs/large-models.md` describes the format, which later releases must read.
+//! The small file of a checkpoint. `docs/internals/checkpoints.md` has the format, which later releases must read.
 
 use std::borrow::Cow;
 
