@@ -1,10 +1,11 @@
-// Bar charts: states by depth, transitions by action, and a sweep against its constant.
+// Bar charts, and the figures of a search: states by depth, and transitions by action.
 
-import { grouped, html, picture, range, svg } from "./dom.js";
+import { card, classes, grouped, html, picture, range, svg } from "./dom.js";
+import { fitted } from "./layout.js";
 
-const CHART = { width: 520, height: 190, left: 64, right: 8, top: 18, bottom: 36 };
+const CHART = { widest: 640, base: 150, left: 64, leftOfResults: 90, right: 10, top: 12, bottom: 36, result: 17 };
 const MOST_BARS = 200;
-const MOST_TICKS = 16;
+const DIGIT_WIDTH = 7.5;
 
 /**
  * @typedef {object} Bar
@@ -12,7 +13,8 @@ const MOST_TICKS = 16;
  * @property {number} value
  * @property {string} title
  * @property {string} [tone]
- * @property {string} [sign] Stands over the bar, so that colour is not the only cue.
+ * @property {string} [result] Each has a row of its own below the bars, so that colour is not the only cue.
+ * @property {boolean} [isCurrent]
  * @property {() => void} [select]
  */
 
@@ -21,33 +23,60 @@ const MOST_TICKS = 16;
  * @param {string} across
  * @param {string} up
  */
-function barChart(bars, across, up) {
-  const { width, height, left, right, top, bottom } = CHART;
+export function barChart(bars, across, up) {
+  /** @type {HTMLElement} */
+  const element = fitted("chart", (room) => {
+    element.replaceChildren(drawBars(bars, across, up, Math.min(room, CHART.widest)));
+  });
+  return element;
+}
+
+/**
+ * @param {Bar[]} bars
+ * @param {string} across
+ * @param {string} up
+ * @param {number} width
+ */
+function drawBars(bars, across, up, width) {
+  const { base, right, top } = CHART;
+  const results = [...new Set(bars.flatMap(({ result }) => (result ? [result] : [])))];
+  const rowOf = (/** @type {number} */ result) => base + 8 + result * CHART.result;
+  const [left, foot] = results.length > 0 ? [CHART.leftOfResults, rowOf(results.length) - 4] : [CHART.left, base];
+  const [slot, height] = [(width - left - right) / bars.length, foot + CHART.bottom];
   const highest = bars.reduce((most, bar) => Math.max(most, bar.value), 1);
-  const [slot, base] = [(width - left - right) / bars.length, height - bottom];
   const level = (/** @type {number} */ value) => base - (value / highest) * (base - top);
-  const longestLabel = bars.reduce((most, bar) => Math.max(most, bar.label.length), 3);
-  const tickEvery = Math.ceil((bars.length / MOST_TICKS) * (longestLabel / 3));
-  const rules = [...new Set([0, Math.round(highest / 2), highest])].flatMap((value) => [
-    svg("line", { class: "rule", x1: left, x2: width - right, y1: level(value), y2: level(value) }),
-    svg("text", { class: "end", x: left - 6, y: level(value) + 4 }, axisNumber(value)),
-  ]);
+  const longestLabel = bars.reduce((most, bar) => Math.max(most, bar.label.length), 1);
+  const tickEvery = Math.ceil(((longestLabel + 1.5) * DIGIT_WIDTH) / slot);
+  const rule = (/** @type {number} */ y, /** @type {string} */ caption) => [
+    svg("line", { class: "rule", x1: left, x2: width - right, y1: y, y2: y }),
+    svg("text", { class: "end", x: left - 6, y: y + 4 }, caption),
+  ];
+  const rules = [
+    ...[...new Set([0, Math.round(highest / 2), highest])].flatMap((value) => rule(level(value), axisNumber(value))),
+    ...results.flatMap((result, row) => rule(rowOf(row) + 6, result)),
+  ];
   const drawn = bars.map((bar, position) => {
-    const [x, y, thickness] = [left + (position + 0.5) * slot, level(bar.value), Math.min(slot * 0.8, 40)];
+    const [x, y, thickness] = [left + (position + 0.5) * slot, level(bar.value), Math.min(Math.max(slot * 0.8, 1), 40)];
+    const upright = { x: x - thickness / 2, width: thickness };
     return svg(
       "g",
-      { class: `bar ${bar.tone ?? ""}`, click: bar.select },
+      { class: `${classes({ bar: true, current: bar.isCurrent === true })} ${bar.tone ?? ""}`, click: bar.select },
       svg("title", {}, bar.title),
-      svg("rect", { x: x - thickness / 2, y, width: thickness, height: Math.max(base - y, 1) }),
-      slot >= 10 && svg("text", { x, y: y - 4 }, bar.sign),
-      position % tickEvery === 0 && svg("text", { x, y: base + 15 }, bar.label),
+      svg("rect", { class: "column", x: x - slot / 2, y: 1, width: slot, height: foot + 19 }),
+      svg("rect", { ...upright, y, height: Math.max(base - y, 1) }),
+      bar.result && svg("rect", { class: "result", ...upright, y: rowOf(results.indexOf(bar.result)), height: 12 }),
     );
   });
   const captions = [
     svg("text", { x: (left + width) / 2, y: height - 3 }, across),
     svg("text", { transform: `translate(11 ${base / 2 + top / 2}) rotate(-90)` }, up),
   ];
-  return picture(`${up} by ${across}`, width, height, rules, drawn, captions);
+  const ticks = bars.map(({ label }, position) => {
+    const x = left + (position + 0.5) * slot;
+    const fits = position % tickEvery === 0 && x + (label.length * DIGIT_WIDTH) / 2 <= width;
+    return fits && svg("text", { x, y: foot + 15 }, label);
+  });
+  return picture(`${up} by ${across}`, width, height, rules, drawn, ticks, captions);
 }
 
 /** @param {number} value */
@@ -59,7 +88,7 @@ function axisNumber(value) {
  * Of very many depths, each bar has the largest of several.
  * @param {number[]} statesByDepth
  */
-export function depthChart(statesByDepth) {
+function depthChart(statesByDepth) {
   const span = Math.ceil(statesByDepth.length / MOST_BARS);
   const bars = range(0, Math.ceil(statesByDepth.length / span)).map((position) => {
     const depth = position * span;
@@ -71,7 +100,7 @@ export function depthChart(statesByDepth) {
 }
 
 /** @param {[string, number][]} actions */
-export function actionChart(actions) {
+function actionChart(actions) {
   const max = actions.reduce((most, [, count]) => Math.max(most, count), 1);
   const rows = actions.map(([name, count]) =>
     html(
@@ -85,39 +114,12 @@ export function actionChart(actions) {
   return html("table", { class: "actions" }, rows);
 }
 
-/**
- * The size and result of one check in each run.
- * @param {Run[]} runs
- * @param {number} position The check's place in a run.
- * @param {string[]} varying
- * @param {number} current
- * @param {(run: number) => void} select
- */
-export function sweepChart(runs, position, varying, current, select) {
-  const bars = runs.map((run, number) => {
-    /** @type {Check | undefined} */
-    const check = run.checks[position];
-    const status = check?.status ?? run.status;
-    const reached = status === "holds" && check?.printtraces > 0;
-    const signs = { holds: reached ? "★" : "", fails: "✗", error: "✗", incomplete: "?", skipped: "", excluded: "–" };
-    const label = settingOf(run, varying);
-    return {
-      label,
-      value: check?.size?.count ?? 0,
-      title: `${varying} = ${label}: ${status}; ${check?.findings ?? run.reason}`,
-      tone: `${reached ? "reached" : status} ${number === current ? "current" : ""}`,
-      sign: signs[status],
-      select: () => select(number),
-    };
-  });
-  const unit = runs.map((run) => run.checks[position]?.size?.unit).find(Boolean) ?? "size";
-  return barChart(bars, varying.join(", "), unit);
-}
-
-/**
- * @param {Run} run
- * @param {string[]} varying
- */
-export function settingOf(run, varying) {
-  return run.constants.flatMap(([name, value]) => (varying.includes(name) ? [value] : [])).join(",");
+/** @param {Check} check */
+export function figures({ statesByDepth = [], actions = [], status }) {
+  const extent = status === "holds" ? "" : ", as far as the search came";
+  const cards = [
+    statesByDepth.length > 0 && card(`States by depth${extent}`, depthChart(statesByDepth)),
+    actions.length > 0 && card(`Transitions by action${extent}`, actionChart(actions)),
+  ];
+  return cards.some(Boolean) && html("div", { class: "columns" }, cards);
 }

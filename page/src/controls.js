@@ -1,7 +1,7 @@
-// The buttons, the slider and the list that move through numbered steps. Only the steps near the current one are in
-// the document, so a long run stays quick.
+// The buttons, the slider and the list that move through numbered steps.
 
-import { around, grouped, html } from "./dom.js";
+import { grouped, html } from "./dom.js";
+import { Excerpt } from "./excerpt.js";
 
 /** @type {[sign: string, name: string, key: string][]} */
 const MOVES = [
@@ -23,7 +23,12 @@ export class Controls {
     /** @type {HTMLInputElement} */
     this.slider = html("input", { type: "range", min: 0, max: subject.last, "aria-label": "Step", input: slide });
     this.position = html("output", { "aria-live": "polite" });
-    this.list = html("ol", { class: "steps" });
+    this.rows = html("ol", { class: "steps" });
+    /** @type {Excerpt} */
+    this.excerpt = new Excerpt(subject.last + 1, subject.listed, () => this.drawList());
+    this.list = this.excerpt.around(this.rows);
+    /** @type {(step: number) => void} */
+    this.listener = () => {};
     const buttons = MOVES.map(([sign, name, key]) => {
       const title = `${name} (${key.replace("Arrow", "")} key)`;
       return html("button", { type: "button", "aria-label": name, title, click: () => this.press(key) }, sign);
@@ -50,18 +55,28 @@ export class Controls {
     this.current = step;
     this.slider.value = String(step);
     this.position.textContent = `step ${grouped(step)} of ${grouped(subject.last)}`;
-    const hadFocus = this.list.contains(document.activeElement);
-    this.list.replaceChildren(...around(step, subject.listed, subject.last + 1).map((listed) => subject.row(listed)));
-    const button = this.list.querySelector("[aria-current]");
-    if (hadFocus && button instanceof HTMLElement) button.focus();
+    this.excerpt.reveal(step);
     subject.show(step);
+    this.listener(step);
+  }
+
+  /** @param {(step: number) => void} listener */
+  onStep(listener) {
+    this.listener = listener;
+  }
+
+  drawList() {
+    const hadFocus = this.rows.contains(document.activeElement);
+    this.rows.replaceChildren(...this.excerpt.steps.map((step) => this.subject.row(step)));
+    const button = this.rows.querySelector("[aria-current]");
+    if (hadFocus && button instanceof HTMLElement) button.focus({ preventScroll: true });
   }
 
   /**
    * The button of a step in the list.
    * @param {number} step
    * @param {string} title
-   * @param {HTMLElement[]} parts
+   * @param {(HTMLElement | false)[]} parts
    */
   button(step, title, parts) {
     const current = step === this.current && "step";

@@ -8,7 +8,22 @@ interface PageData {
   imports: { file: string; source: string }[];
   status: Status;
   diagnostics: Diagnostic[];
+  sweep: Sweep;
   runs: Run[];
+}
+
+interface Sweep {
+  /** The constants that take several values. */
+  varying: string[];
+  turningPoints: { run: number; check: number; sentence: string }[];
+}
+
+/** What the reader looks at, by positions. Without a step, it is where the trace or the call opens. */
+interface Place {
+  run: number;
+  check: number;
+  trace: number;
+  step?: number;
 }
 
 /** Lines and columns start at 1, and columns count code points. The end is exclusive. */
@@ -36,6 +51,8 @@ interface Diagnostic {
 
 interface Run {
   constants: [name: string, value: string][];
+  /** Its values of the varying constants: `L = 21`. */
+  setting: string;
   status: Status;
   reason: string | null;
   /** Says that coverage has nothing to mark. */
@@ -52,7 +69,11 @@ interface Check {
   status: Status;
   /** Another declaration uses it. */
   isHelper: boolean;
+  /** In a sweep, its result is another than in the run before. */
+  isChanged: boolean;
   findings: string;
+  /** What the page leaves out, and why. */
+  omissions: string[];
   time: string;
   fallback: string | null;
   printtraces: number;
@@ -129,6 +150,10 @@ interface Trace {
   title: string;
   loop: number | null;
   continuation: string | null;
+  /** Says which formula of `--find` the last state meets. */
+  goal?: string | null;
+  /** What goes wrong in the last step. */
+  fault?: string;
   /** The node of each step in the check's graph. */
   path: number[] | null;
   sequence: Sequence | null;
@@ -140,6 +165,8 @@ interface Trace {
 
 interface Step {
   action: string;
+  /** It fails before it leads to a state. */
+  isUnfinished?: boolean;
   changes: string[];
   /** One for each of the trace's columns. */
   shown: string[];
@@ -166,6 +193,8 @@ interface Sequence {
 interface Message {
   sent: number;
   received: number | null;
+  /** Unknown for a message in a state that a proof assumes. */
+  from: number | null;
   to: number;
   text: string;
 }

@@ -43,7 +43,7 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * A picture that shrinks to fit, but never grows.
+ * A picture that never grows.
  * @param {string} label
  * @param {number} width
  * @param {number} height
@@ -71,10 +71,24 @@ export function classes(conditions) {
     .join(" ");
 }
 
+/**
+ * @param {string} id
+ * @param {string[]} options
+ * @param {number} selected
+ * @param {(position: number) => void} select
+ */
+export function dropdown(id, options, selected, select) {
+  const items = options.map((text, position) => html("option", { selected: position === selected }, text));
+  /** @type {HTMLSelectElement} */
+  const element = html("select", { id, "aria-label": id, change: () => select(element.selectedIndex) }, items);
+  return element;
+}
+
+export const SIGNS = { holds: "✓", fails: "✗", error: "✗", incomplete: "?", skipped: "–", excluded: "–" };
+
 /** @param {Status} status */
 export function badge(status) {
-  const signs = { holds: "✓", fails: "✗", error: "✗", incomplete: "?", skipped: "–", excluded: "–" };
-  return html("span", { class: `badge ${status}` }, `${signs[status]} ${status}`);
+  return html("span", { class: `badge ${status}` }, `${SIGNS[status]} ${status}`);
 }
 
 /**
@@ -91,21 +105,19 @@ export function grouped(number) {
 }
 
 /**
+ * `1 step`, `2,000 steps`.
+ * @param {number} number
+ * @param {string} noun
+ */
+export function counted(number, noun) {
+  return `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
  * The whole numbers from `start`, up to but without `end`.
  * @param {number} start
  * @param {number} end
  */
 export function range(start, end) {
   return Array.from({ length: Math.max(0, end - start) }, (_, offset) => start + offset);
-}
-
-/**
- * At most `size` of `count` positions, around `centre`.
- * @param {number} centre
- * @param {number} size
- * @param {number} count
- */
-export function around(centre, size, count) {
-  const start = Math.max(0, Math.min(centre - Math.floor(size / 2), count - size));
-  return range(start, Math.min(count, start + size));
 }

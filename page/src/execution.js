@@ -38,8 +38,7 @@ export class ExecutionStepper {
   row(step) {
     const { events } = this.execution;
     const { kind, depth, action, outcome, mark } = events[step];
-    const { current } = this.controls;
-    const near = events.slice(Math.max(0, current - this.listed), current + this.listed);
+    const near = this.controls.excerpt.steps.map((listed) => events[listed]);
     const base = Math.max(0, Math.max(...near.map((event) => event.depth)) - DEEPEST_INDENT);
     const button = this.controls.button(step, `${action}\n${outcome}`, [
       html("span", { class: "faint number" }, mark && kind !== "gap" && String(mark.line)),
@@ -53,12 +52,20 @@ export class ExecutionStepper {
   /** @param {number} step */
   show(step) {
     const { events, values } = this.execution;
-    const { kind, depth, mark, variables, before } = events[step];
+    const { kind, depth, action, outcome, mark, variables, before } = events[step];
     const drawn = (/** @type {Held[]} */ held) => new Map(held.map(([name, number]) => [name, values[number]]));
     const within = this.ancestors(step).flatMap(({ action }) => [" › ", html("code", {}, action)]);
     const place = mark ? listings(this.texts, toned([mark], kind === "failure" ? "error" : "note"), 2) : [];
     const heading = html("h3", {}, depth > DEEPEST_INDENT && `At depth ${grouped(depth)}: `, within.slice(1));
-    const parts = [heading, drawState(drawn(variables), drawn(before), []), ...place];
+    // The list cuts a long step short.
+    const whole = html(
+      "p",
+      { class: "whole" },
+      html("code", {}, action),
+      " ",
+      html("span", { class: kind === "failure" ? "fails" : "note" }, prose(outcome)),
+    );
+    const parts = [heading, whole, drawState(drawn(variables), drawn(before), []), ...place];
     this.stage.replaceChildren(...parts.flatMap((part) => (part ? [part] : [])));
   }
 

@@ -1,8 +1,11 @@
 // The state graph, with a column for each depth and the trace drawn on it.
 
 import { classes, html, picture, range, svg } from "./dom.js";
+import { bringIntoSight, keepingStill } from "./layout.js";
 
 const GRAPH = { width: 1080, margin: 26, widestColumn: 130, tallestRow: 44, height: 420, radius: 7 };
+/** A narrow window scrolls the graph rather than shrink it further. */
+const SMALLEST_SCALE = 0.7;
 
 /**
  * The states at each depth. Each is put near those that lead to it, which keeps most edges from crossing.
@@ -98,24 +101,36 @@ export function graphView(graph, path, go) {
         svg("title", {}, actions.join("\n")),
       );
     });
+  const frame = html("div", { class: "wide" });
+  // A finger cannot point without clicking.
+  const reading = html("pre", { class: "reading" });
   const hasSuccessor = new Set(graph.edges.map(([from]) => from));
   const nodes = graph.states.map((label, node) => {
     const step = path.indexOf(node);
     const names = classes({ node: true, taken: step >= 0, final: !hasSuccessor.has(node) });
     const circle = { cx: places[node].x, cy: places[node].y, r: radius, class: names };
-    return svg("circle", { ...circle, click: step >= 0 && (() => go(step)) }, svg("title", {}, label));
+    const click = () => {
+      reading.textContent = label;
+      if (step >= 0) keepingStill(frame, () => go(step));
+    };
+    return svg("circle", { ...circle, click }, svg("title", {}, label));
   });
   const cursor = svg("circle", { class: "cursor", r: 0 });
   const heads = [arrowhead("edge-head", radius + 2), arrowhead("taken-head", radius + 4)];
   const drawing = picture("The state graph", width, height, heads, edges, nodes, cursor);
+  drawing.style.minWidth = `${width * SMALLEST_SCALE}px`;
+  frame.append(drawing);
   const legend =
-    "Depth grows to the right. A hollow state has no successor, or the search ended there. Point at a state or an edge to read it.";
+    "Depth grows to the right. A hollow state has no successor, or the search ended there. Click a state, or point at an edge, to read it.";
   return {
-    element: html("div", { class: "graph" }, drawing, html("p", { class: "faint" }, legend)),
+    element: html("div", { class: "graph" }, frame, html("p", { class: "faint" }, legend), reading),
     show(step) {
-      const place = places[path[step]];
+      // A step that fails has no state in the graph.
+      const place = places[path[Math.min(step, path.length - 1)]];
       cursor.setAttribute("r", String(place ? radius + 4 : 0));
-      if (place) cursor.setAttribute("transform", `translate(${place.x} ${place.y})`);
+      if (!place) return;
+      cursor.setAttribute("transform", `translate(${place.x} ${place.y})`);
+      bringIntoSight(frame, (place.x * drawing.getBoundingClientRect().width) / width);
     },
   };
 }

@@ -1,6 +1,6 @@
-// The specification's text, with marks on it.
+// The specification's text with marks on it, and the text that it has printed.
 
-import { html, range } from "./dom.js";
+import { card, counted, grouped, html, range } from "./dom.js";
 
 /** Of a longer file, only the lines near a mark are shown. */
 const MOST_LINES = 3000;
@@ -35,9 +35,10 @@ export function listings({ source, imports }, marks, context) {
 /**
  * @param {string[]} lines
  * @param {TonedMark[]} marks Where several cover a character, the first is shown.
- * @param {number} [context] Show only this many lines around each mark.
+ * @param {number} [asked] Show only this many lines around each mark.
  */
-function listing(lines, marks, context = lines.length > MOST_LINES ? 20 : undefined) {
+function listing(lines, marks, asked) {
+  const context = asked ?? (lines.length > MOST_LINES ? 20 : undefined);
   const near = (/** @type {Mark} */ { line, end_line }) =>
     range(line - (context ?? 0), Math.min(end_line, line + LONGEST_MARK) + (context ?? 0) + 1);
   const wanted = context === undefined || marks.length === 0 ? range(1, MOST_LINES + 1) : marks.flatMap(near);
@@ -48,7 +49,12 @@ function listing(lines, marks, context = lines.length > MOST_LINES ? 20 : undefi
     position > 0 && numbers[position - 1] + 1 < number && html("div", { class: "line", "data-number": "⋮" }),
     sourceLine(lines[number - 1], number, marks),
   ]);
-  return html("div", { class: "listing", tabindex: 0 }, rows);
+  const rest = lastLine - numbers.length;
+  const note =
+    asked === undefined &&
+    rest > 0 &&
+    html("p", { class: "omission" }, `The file is long, so the page leaves out ${counted(rest, "line")}.`);
+  return html("div", { class: "listing", tabindex: 0 }, rows, note);
 }
 
 /**
@@ -92,4 +98,10 @@ function sourceLine(text, number, marks) {
  */
 export function toned(marks, tone) {
   return marks.map((mark) => ({ ...mark, tone }));
+}
+
+/** @param {Check} check */
+export function outputCard({ output, outputLeftOut }) {
+  const rest = outputLeftOut > 0 && html("p", { class: "faint" }, `… and ${grouped(outputLeftOut)} more lines`);
+  return card("Output", html("pre", { tabindex: 0 }, output.join("\n")), rest);
 }

@@ -2,9 +2,9 @@
 
 import { columnsView } from "./columns.js";
 import { Controls } from "./controls.js";
-import { card, classes, html } from "./dom.js";
+import { card, classes, html, prose } from "./dom.js";
 import { graphView } from "./graph.js";
-import { sequenceView } from "./sequence.js";
+import { SequenceView } from "./sequence.js";
 import { drawState } from "./values.js";
 
 /**
@@ -31,21 +31,24 @@ export class Stepper {
     this.states = statesOf(trace.steps);
     this.last = trace.steps.length - 1;
     this.loop = trace.loop;
-    this.listed = 13;
+    this.listed = 15;
     /** @type {Controls} */
     this.controls = new Controls(this, chooser);
     this.state = html("div", { class: "stage" });
     const go = (/** @type {number} */ step) => this.controls.go(step);
-    const sequence = trace.sequence && sequenceView(trace, trace.sequence, go);
+    const sequence = trace.sequence && new SequenceView(trace, trace.sequence, go);
     const map = graph && graphView(graph, trace.path ?? [], go);
     const columns = trace.columns.length > 0 && columnsView(trace, go);
+    /** @type {StepView[]} */
     this.views = [columns, sequence, map].flatMap((view) => (view ? [view] : []));
+    const goal = trace.goal && html("p", { class: "goal" }, prose(`In this run, ${trace.goal}.`));
     const lasso = trace.continuation && html("p", { class: "lasso" }, `↻ This run never ends: ${trace.continuation}.`);
     this.elements = [
       card(
         chooser ? "Traces" : trace.title,
         this.controls.element,
         lasso,
+        goal,
         html(
           "div",
           { class: classes({ stepper: !columns, tabled: !!columns }) },
@@ -61,8 +64,18 @@ export class Stepper {
 
   /** @param {number} step */
   show(step) {
-    const drawn = drawState(this.states[step], this.states[Math.max(0, step - 1)], this.trace.valueNames);
-    this.state.replaceChildren(html("h3", {}, "After ", html("code", {}, this.trace.steps[step].action)), drawn);
+    const { steps, fault, valueNames } = this.trace;
+    const { action, changes, isUnfinished } = steps[step];
+    const name = html("code", {}, action);
+    const when = step === 0 ? " fails, so there is no state" : " fails. It starts in this state";
+    const listed = changes.map((change) => html("li", {}, change));
+    const parts = [
+      isUnfinished ? html("h3", {}, name, when) : html("h3", {}, "After ", name),
+      fault && step === this.last && html("p", { class: "headline" }, "✗ ", prose(fault)),
+      drawState(this.states[step], this.states[Math.max(0, step - 1)], valueNames),
+      changes.length > 0 && html("ul", { class: "changes" }, listed),
+    ];
+    this.state.replaceChildren(...parts.flatMap((part) => (part ? [part] : [])));
     for (const view of this.views) view.show(step);
   }
 
@@ -71,11 +84,12 @@ export class Stepper {
    * @returns {HTMLElement}
    */
   row(step) {
-    const { steps, loop } = this.trace;
-    const { action, changes } = steps[step];
+    const { steps, loop, fault } = this.trace;
+    const { action, changes, isUnfinished } = steps[step];
     const title = [action, ...changes].join("\n");
     const button = this.controls.button(step, title, [
       html("span", { class: "faint number" }, String(step)),
+      fault !== undefined && step === this.last && html("strong", { class: "fails" }, isUnfinished ? "✗ fails" : "✗"),
       html("code", {}, action),
       html(
         "span",

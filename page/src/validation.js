@@ -13,7 +13,7 @@ export function contractCards(subject, { answers, table }) {
       {},
       html("td", {}, question),
       html("td", {}, html("strong", { class: status }, reply)),
-      html("td", {}, evidence),
+      html("td", { class: "findings" }, evidence),
     ),
   );
   return [
@@ -34,7 +34,7 @@ function admittedResultsCard(subject, { parameters, rows, notes }) {
   });
   return card(
     `Results of ${subject}`,
-    html("table", { class: "conditions admitted" }, html("tr", {}, names), body),
+    html("div", { class: "wide" }, html("table", { class: "admitted" }, html("tr", {}, names), body)),
     notes.map((note) => html("p", { class: "faint" }, prose(note))),
   );
 }

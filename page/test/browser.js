@@ -1,4 +1,4 @@
-// Starts the Chromium on the PATH, or the one that `CHROMIUM` names.
+// Starts the browsers on the PATH, or those that `CHROMIUM` and `FIREFOX` name.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -8,12 +8,25 @@ import puppeteer from "puppeteer-core";
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 export const binary = process.env.RISCAL_BINARY ?? "target/release/riscal-rs";
 
+export const DESKTOP = { width: 1160, height: 800 };
+
+/** @param {string[]} names */
+function onPath(...names) {
+  const directories = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => directories.map((directory) => join(directory, name))).find(existsSync);
+}
+
+export function launchFirefox() {
+  const executablePath = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");
+  return puppeteer.launch({ browser: "firefox", executablePath, defaultViewport: DESKTOP });
+}
+
+/** Chromium. */
 export function launch() {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((directory) => join(directory, "chromium"));
   // As root, Chromium does not start with its sandbox.
   const asRoot = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
   return puppeteer.launch({
-    executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
+    executablePath: process.env.CHROMIUM ?? onPath("chromium"),
     args: [
       "--disable-gpu",
       "--disable-quic",
@@ -22,6 +35,6 @@ export function launch() {
       ...asRoot,
     ],
     pipe: true,
-    defaultViewport: { width: 1160, height: 800 },
+    defaultViewport: DESKTOP,
   });
 }

@@ -67,8 +67,8 @@ const constants = {
   EXAMPLES: examples(),
 };
 const define = Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]));
-const colours = /^:root \{[^}]*\}\n/m.exec(read("../page/style.css"))?.[0];
-if (!colours) throw new Error("page/style.css names no colours");
+const colours = /^:root \{[^}]*\}\n/m.exec(read("../page/style/base.css"))?.[0];
+if (!colours) throw new Error("page/style/base.css names no colours");
 const site = {
   "index.html": read("index.html"),
   "style.css": colours + read("style.css"),

@@ -36,4 +36,4 @@ pub use effects::called_from;
 pub use failures::{Failures, Hazard, Site};
 pub use lengths::longest;
 pub use orders::{forks, mark_commuting_loops, skips_orders};
-pub use value_names::value_names;
+pub use value_names::CaseNames;

@@ -27,7 +27,7 @@ pub fn check(source: &mut Source, dialect: Dialect, request: &Request, control: 
     let (check, warnings) = attempt(request, control, Check { engine: request.engine, ..listed }, |control, said| {
         let (check, warnings) = game::check(sheet, &options, control);
         said.extend(warnings);
-        check
+        Check { goal: request.find.clone(), ..check }
     });
     diagnostics.extend(warnings);
     Report { diagnostics, runs: vec![Run { checks: vec![check], ..Run::default() }] }

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::request::Request;
+use crate::analysis::CaseNames;
 use crate::eval::{Choices, Evaluator, Stop};
 use crate::lower::Lowered;
 use crate::model::{Formula, Value};
@@ -64,9 +65,11 @@ impl Column<ExpressionId> {
 /// Fills in the columns of every trace of a system's check. What they print is dropped.
 pub fn add_columns(context: Context, columns: &[Column<Formula>], check: &mut Check) {
     let columns: Vec<_> = columns.iter().filter(|column| column.system == check.name).collect();
-    if columns.is_empty() {
-        return;
-    }
+    let system = context.model.systems.iter().find(|system| system.name == check.name);
+    let Some(system) = system.filter(|_| !columns.is_empty()) else { return };
+    let names = CaseNames::new(context.model, system);
+    let cases = |column: &&Column<Formula>| Some((column.text.clone(), names.of(&column.expression.body.ty)?.clone()));
+    check.value_names.extend(columns.iter().filter_map(cases));
     // The check may have used up its time, and still have a trace.
     let control = context.control.renewed(context.request.timeout);
     let cell = |column: &Column<Formula>, state: &[Value]| {

@@ -67,6 +67,37 @@ impl<'m> Evaluator<'m> {
         Ok(cut)
     }
 
+    /// The state after each of the `init`s, on the first way in which they lead to `goal` with these arguments.
+    pub fn stages_of_start(&mut self, system: &System, arguments: &[Value], goal: &[Value]) -> Option<Vec<Vec<Value>>> {
+        self.in_frame(&system.frame, &[], |this, at| {
+            // Each state that is still to be followed, with the number of `init`s that have run.
+            let mut pending = Vec::new();
+            let note = |this: &Self, done, pending: &mut Vec<_>| pending.push((done, this.state(system, at).to_vec()));
+            this.each_branch(|this| this.run(&system.declarations, at).map(|()| note(this, 0, &mut pending))).ok()?;
+            pending.reverse();
+            let mut stages = Vec::new();
+            while let Some((done, state)) = pending.pop() {
+                stages.truncate(done);
+                if let Some(init) = system.inits.get(done) {
+                    let first: usize = system.inits[..done].iter().map(|init| init.parameters.len()).sum();
+                    let (own, earlier) = (arguments.get(first..first + init.parameters.len())?, pending.len());
+                    this.restore(&state, at);
+                    this.fire_instance(init, (None, own), &state, at, &mut |this, _, _| {
+                        note(this, done + 1, &mut pending);
+                        Ok(())
+                    })
+                    .ok()?;
+                    pending[earlier..].reverse();
+                }
+                stages.push(state);
+                if done == system.inits.len() && stages[done] == goal {
+                    return Some(stages.split_off(1));
+                }
+            }
+            None
+        })
+    }
+
     pub fn check_invariants(&mut self, system: &System, state: &[Value]) -> Outcome<()> {
         self.in_frame(&system.frame, state, |this, at| {
             system.invariants.iter().try_for_each(|clause| {

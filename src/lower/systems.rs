@@ -11,7 +11,7 @@ use super::messages::Buffer;
 use crate::base::sort;
 use crate::model::build::{array_of, assign, block, literal};
 use crate::model::subtyping::parts;
-use crate::model::{Action, Expr, ExprKind, Fairness, Local, Stmt, System, Type, Value, View};
+use crate::model::{Action, Component, Expr, ExprKind, Fairness, Local, Stmt, System, Type, Value, View};
 use crate::syntax::ast;
 use crate::typing::DefinitionId;
 
@@ -44,11 +44,13 @@ impl Part<'_> {
 
     /// As reports write it: `x`, `Server.x` or `Client[1].x`.
     pub fn qualify(&self, instance: Option<usize>, member: &str) -> String {
-        match (self.name, instance) {
-            (None, _) => member.to_owned(),
-            (Some(name), None) => format!("{}.{member}", name.text),
-            (Some(name), Some(instance)) => format!("{}[{instance}].{member}", name.text),
-        }
+        self.component(instance).map_or_else(|| member.to_owned(), |component| format!("{component}.{member}"))
+    }
+
+    /// `Server` or `Client[1]`.
+    fn component(&self, instance: Option<usize>) -> Option<String> {
+        let name = &self.name?.text;
+        Some(instance.map_or_else(|| name.clone(), |instance| format!("{name}[{instance}]")))
     }
 
     pub fn this_type(&self) -> Type {
@@ -100,6 +102,7 @@ impl<'a> Lowerer<'a> {
             temporal: Vec::new(),
             clause_names: clause_names(&written.members),
             views,
+            components: Vec::new(),
         };
         self.scope = Scope { owner: Some(span), ..state.clone() };
         for part in &parts {
@@ -177,6 +180,8 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.system_clauses(part, system)?;
+        let init = part.members.init.as_ref().map(|_| system.inits.len());
+        system.components.extend(part.component(instance).map(|name| Component { name, init }));
         if let Some(init) = &part.members.init {
             system.inits.push(self.init(init, part, instance)?);
         }

@@ -26,6 +26,17 @@ pub struct System {
     pub clause_names: Vec<(Span, String)>,
     /// How reports show a state.
     pub views: Vec<View>,
+    /// Those of a distributed system, in the order of the text.
+    pub components: Vec<Component>,
+}
+
+/// One instance of a component. Only reports need it.
+#[derive(Clone, Debug)]
+pub struct Component {
+    /// `Server` or `Client[1]`.
+    pub name: String,
+    /// A position in [`System::inits`].
+    pub init: Option<usize>,
 }
 
 #[derive(Clone, Debug)]

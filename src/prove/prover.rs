@@ -6,11 +6,11 @@ use super::decide::Decider;
 use super::options::Options;
 use super::plan::{Counterexample, Goal, Obligation, Plan, Purpose, plan_operation, plan_system};
 use super::{bounded, explain, rounds, show};
-use crate::analysis::value_names;
 use crate::base::control::{Control, Cutoff};
 use crate::check::Context;
 use crate::check::notes::vacuity;
 use crate::check::selection::Target;
+use crate::check::system::annotate;
 use crate::model::Operation;
 use crate::model::{FailureKind, Model};
 use crate::source::{Diagnostic, Span};
@@ -54,7 +54,6 @@ pub fn prove(
     let leans_on = plan.leans_on.iter().map(|id| context.model.operation(*id).name.clone()).collect();
     let mut proof =
         Proof { conditions, leans_on, unproved: unproved(context, model, &plan), queries, is_constrained: false };
-    let mut names = Vec::new();
     if let Target::System(system) = target {
         verdict = bounded::add(context, options, system, verdict, &mut proof, diagnostics);
         let refinements = system.refinements().map(|it| (FailureKind::Refinement, "a `refines` clause", it.span));
@@ -64,12 +63,15 @@ pub fn prove(
             Condition { verdict: Verdict::Skipped, ..Condition::of(&obligation) }
         }));
         proof.is_constrained = !system.constraints.is_empty();
-        names = value_names(context.model, system);
     }
     if let (Verdict::Holds, Some(reason)) = (&verdict, reservation(model, target)) {
         verdict = Verdict::Incomplete(Cutoff::Inconclusive(reason));
     }
-    Check { verdict, proof: Some(proof), value_names: names, ..listed }
+    let mut check = Check { verdict, proof: Some(proof), ..listed };
+    if let Target::System(system) = target {
+        annotate(context, system, None, &mut check);
+    }
+    check
 }
 
 /// The operations whose contracts the proof needs, also through one another, and that the request leaves out.

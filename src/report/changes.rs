@@ -26,12 +26,12 @@ pub fn whole(names: &ValueNames, state: &State, notation: Notation) -> Vec<Strin
 }
 
 /// How `new` differs from `old`, which has the same variables.
-pub fn of_variables(old: &Named, new: &Named) -> Vec<String> {
-    let changes = Changes { names: &ValueNames::new(), sequences: &Sequences::default(), full: false };
-    let change = Change { changes, notation: Notation::new(false), arguments: &Named::new() };
+pub fn of_variables(names: &ValueNames, old: &Named, new: &Named) -> Vec<String> {
+    let changes = Changes { names, sequences: &Sequences::default(), full: false };
     let mut items = Vec::new();
     for ((name, old), (_, new)) in old.iter().zip(new).filter(|((_, old), (_, new))| old != new) {
-        change.describe(&Place::of(name), old, new, &mut items);
+        let notation = Notation::new(false).for_variable(names, name);
+        Change { changes, notation, arguments: &Named::new() }.describe(&Place::of(name), old, new, &mut items);
     }
     items
 }

@@ -46,7 +46,8 @@ pub fn outcome(source: &Source, event: &Event, notation: Notation) -> Vec<String
         (EventKind::Failure(message), _) => return vec![message.clone()],
         (EventKind::Choice, _) if bound.is_empty() => return vec!["no candidate".to_owned()],
         (EventKind::Assignment(Some(before)), _) if bound[0].chars().count() > LONGEST_REPEATED => {
-            let changes = changes::of_variables(&vec![(event.bound[0].0.clone(), before.clone())], &event.bound);
+            let changes =
+                changes::of_variables(&Vec::new(), &vec![(event.bound[0].0.clone(), before.clone())], &event.bound);
             return if changes.is_empty() { vec!["no change".to_owned()] } else { changes };
         }
         (EventKind::Call { is_remembered, .. }, result) => {
@@ -63,7 +64,7 @@ pub fn outcome(source: &Source, event: &Event, notation: Notation) -> Vec<String
         (Some(all), Value::Bool(_)) => return vec![format!("{text} for all {} candidates", count(all))],
         (Some(all), _) => return vec![format!("{text}, from {} candidates", count(all))],
         (None, _) if !bound.is_empty() => (format!("{text} for"), bound),
-        (None, _) => (format!("{text}:"), operands(source, &event.operands, notation)),
+        (None, _) => (format!("{text}:"), operands(source, &Vec::new(), &event.operands, notation)),
     };
     match items.first_mut() {
         Some(first) => *first = format!("{head} {first}"),

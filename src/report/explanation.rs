@@ -7,7 +7,7 @@ use crate::model::{FailureKind, Value};
 use crate::source::{Label, Source, Span};
 use crate::syntax::lex;
 use crate::syntax::token::Kind;
-use crate::verdict::{Because, Failure, Fault, Round, Trace};
+use crate::verdict::{Because, Check, Failure, Fault, Round, Trace, ValueNames};
 
 /// Of a longer call stack, half of these are shown at each end.
 const MAX_CALLS: usize = 8;
@@ -22,7 +22,8 @@ pub fn headline(failure: &Failure) -> String {
     let message = &named_message(&failure.fault);
     let Some(trace) = failure.trace.as_ref().filter(|trace| !trace.steps.is_empty()) else { return message.clone() };
     if trace.loop_start.is_some() {
-        let witnesses = failure.fault.because.as_ref().and_then(|because| short_witnesses(because, Notation::SHORT));
+        let Fault { because, value_names, .. } = &failure.fault;
+        let witnesses = because.as_ref().and_then(|because| short_witnesses(value_names, because, Notation::SHORT));
         return witnesses.map_or_else(|| message.clone(), |witnesses| format!("{message} (for {witnesses})"));
     }
     match trace.length() {
@@ -34,7 +35,7 @@ pub fn headline(failure: &Failure) -> String {
 }
 
 /// The message, with the name of the clause if it has one.
-fn named_message(fault: &Fault) -> String {
+pub fn named_message(fault: &Fault) -> String {
     let Fault { message, name: Some(name), .. } = fault else { return fault.message.clone() };
     let false_clause = message.split_once(' ').and_then(|(_article, rest)| rest.split_once(" is false"));
     match (fault.kind, false_clause) {
@@ -57,11 +58,11 @@ pub fn labels(source: &Source, fault: &Fault, notation: Notation) -> Vec<Label> 
     let Some(because) = &fault.because else {
         return vec![Label { span: fault.span, message: verdict.to_owned() }];
     };
-    let label = |part: &Because| match short_witnesses(part, notation) {
+    let label = |part: &Because| match short_witnesses(&fault.value_names, part, notation) {
         Some(witnesses) => Label { span: part.span, message: format!("{verdict} for {witnesses}") },
         None => Label { span: part.span, message: verdict.to_owned() },
     };
-    let mut labels: Vec<_> = nested(because).map(label).collect();
+    let mut labels: Vec<_> = because.nested().map(label).collect();
     // A recursive predicate is false in the same place at every level.
     labels.dedup_by_key(|label| label.span);
     if source.line_at(fault.span.start) != source.line_at(because.span.start) {
@@ -73,14 +74,9 @@ pub fn labels(source: &Source, fault: &Fault, notation: Notation) -> Vec<Label> 
 }
 
 /// `i = 0, j = 1`, if there are witnesses and they fit in a label.
-fn short_witnesses(part: &Because, notation: Notation) -> Option<String> {
-    let text = notation.bindings(&part.witnesses).join(", ");
+fn short_witnesses(names: &ValueNames, part: &Because, notation: Notation) -> Option<String> {
+    let text = notation.named_bindings(names, &part.witnesses).join(", ");
     (1..=LONGEST_WITNESSES).contains(&text.chars().count()).then_some(text)
-}
-
-/// The false part, and then the false part within each predicate that it calls.
-fn nested(because: &Because) -> impl Iterator<Item = &Because> {
-    std::iter::successors(Some(because), |part| part.within.as_deref())
 }
 
 fn is_about_a_formula(kind: FailureKind) -> bool {
@@ -100,12 +96,13 @@ fn subject(kind: FailureKind) -> &'static str {
 
 /// All but the trace and the advice.
 pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<Detail> {
-    let fault = &failure.fault;
+    let (fault, names) = (&failure.fault, &failure.fault.value_names);
+    let bindings = |values| notation.named_bindings(names, values);
     let captions = std::iter::once("where").chain(std::iter::repeat("inside"));
     let mut details: Vec<Detail> = Vec::new();
-    for (caption, part) in captions.zip(fault.because.iter().flat_map(nested)) {
-        details.extend(short_witnesses(part, notation).is_none().then(|| ("for", notation.bindings(&part.witnesses))));
-        details.push((caption, values_in(source, part, notation)));
+    for (caption, part) in captions.zip(fault.because.iter().flat_map(Because::nested)) {
+        details.extend(short_witnesses(names, part, notation).is_none().then(|| ("for", bindings(&part.witnesses))));
+        details.push((caption, [operands(source, names, &part.operands, notation), bindings(&part.values)].concat()));
     }
     details.extend([
         ("input", failure.inputs.iter().flat_map(|inputs| notation.bindings(inputs)).collect()),
@@ -114,13 +111,13 @@ pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<De
         ("action", failure.action.iter().map(|(name, arguments)| notation.call(name, arguments)).collect()),
     ]);
     if let (Some(after), None) = (&fault.after, failure.whole_run().filter(|_| failure.action.is_some())) {
-        details.push(("leads to", changes::whole(&Vec::new(), &after.state, notation)));
+        details.push(("leads to", changes::whole(names, &after.state, notation)));
     }
-    details.extend(fault.images.first().map(|image| ("image", notation.bindings(image))));
+    details.extend(fault.images.first().map(|image| ("image", bindings(image))));
     if let [old, new] = &fault.images[..] {
-        details.push(("changes", changes::of_variables(old, new)));
+        details.push(("changes", changes::of_variables(names, old, new)));
     }
-    details.extend(fault.round.iter().flat_map(|round| loop_details(source, round, notation)));
+    details.extend(fault.round.iter().flat_map(|round| loop_details(source, names, round, notation)));
     // A lone call is the check's own, which `input` has shown.
     if fault.stack.len() > usize::from(failure.inputs.is_some()) {
         let captions = std::iter::once("calls").chain(std::iter::repeat(""));
@@ -130,15 +127,12 @@ pub fn details(source: &Source, failure: &Failure, notation: Notation) -> Vec<De
     details
 }
 
-fn values_in(source: &Source, because: &Because, notation: Notation) -> Vec<String> {
-    [operands(source, &because.operands, notation), notation.bindings(&because.values)].concat()
-}
-
 /// `a[i] is 1`, once for each text.
-pub fn operands(source: &Source, operands: &[(Span, Value)], notation: Notation) -> Vec<String> {
+pub fn operands(source: &Source, names: &ValueNames, operands: &[(Span, Value)], notation: Notation) -> Vec<String> {
     let mut items = Vec::new();
     for (span, value) in operands {
-        let item = format!("{} is {}", one_line(source, *span), notation.value(value));
+        let value = notation.for_variable(names, source.text(*span)).value(value);
+        let item = format!("{} is {value}", one_line(source, *span));
         items.extend((!items.contains(&item)).then_some(item));
     }
     items
@@ -158,13 +152,14 @@ pub fn one_line(source: &Source, span: Span) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn loop_details(source: &Source, round: &Round, notation: Notation) -> [Detail; 3] {
+fn loop_details(source: &Source, names: &ValueNames, round: &Round, notation: Notation) -> [Detail; 3] {
     let line = source.line_name(round.span);
     let (when, caption) = match round.number {
         0 => (format!("on entry to the loop at {line}"), "with"),
         number => (format!("in round {} of the loop at {line}", count(number)), "after"),
     };
-    [("loop", vec![when]), ("before", notation.bindings(&round.before)), (caption, notation.bindings(&round.after))]
+    let [before, after] = [&round.before, &round.after].map(|values| notation.named_bindings(names, values));
+    [("loop", vec![when]), ("before", before), (caption, after)]
 }
 
 /// Innermost first.
@@ -201,6 +196,11 @@ pub fn shell_command(command: &str, source: &Source, arguments: &[String]) -> St
 fn shell_word(word: &str) -> String {
     let plain = !word.is_empty() && word.chars().all(|each| each.is_ascii_alphanumeric() || "-_./=,+:".contains(each));
     if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// What makes the trace that `--find` has found end where it does.
+pub fn met_goal(check: &Check) -> Option<String> {
+    Some(format!("the last state meets `{}`", check.goal.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
 /// How a lasso goes on after its last step.

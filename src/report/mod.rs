@@ -15,6 +15,7 @@ pub mod junit;
 mod markup;
 mod places;
 pub mod proof;
+mod sweep;
 pub mod text;
 mod traces;
 mod validation;

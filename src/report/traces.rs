@@ -1,19 +1,15 @@
 //! Which of a check's traces matter, and where they run in its state graph.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
-use crate::verdict::{Check, Failure, StateGraph, Step, Trace, Verdict};
+use crate::verdict::{Check, Failure, Named, StateGraph, Trace, Verdict};
 
 impl Failure {
-    /// Its trace as a reader wants it: with the step that fails too, if that has led to a state.
-    pub(super) fn whole_run(&self) -> Option<Cow<'_, Trace>> {
-        let mut run = Cow::Borrowed(self.trace.as_ref()?);
-        if let (Some(after), Some((action, arguments))) = (&self.fault.after, self.action.clone()) {
-            run.to_mut().steps.push(Step { action, arguments, ..Step::clone(after) });
-        }
-        Some(run).filter(|run| !run.steps.is_empty())
+    /// The action that fails before it has led to a state.
+    pub(super) fn unfinished_action(&self) -> Option<&(String, Named)> {
+        // From an assumed state, a proof names the action even if it is the trace's last step.
+        let is_in_trace = self.trace.as_ref()?.length() > 0 && self.assumed.is_some();
+        self.action.as_ref().filter(|_| self.fault.after.is_none() && !is_in_trace)
     }
 }
 

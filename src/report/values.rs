@@ -50,6 +50,11 @@ impl<'a> Notation<'a> {
         values.iter().map(|(name, value)| format!("{name} = {}", self.value(value))).collect()
     }
 
+    /// The same, with each variable's own names for integers.
+    pub fn named_bindings(self, names: &'a ValueNames, values: &Named) -> Vec<String> {
+        values.iter().map(|(name, value)| format!("{name} = {}", self.for_variable(names, name).value(value))).collect()
+    }
+
     /// `name(x=1, y=2)`, or the name alone.
     pub fn call(self, name: &str, arguments: &Named) -> String {
         let arguments: Vec<_> = arguments.iter().map(|(name, value)| format!("{name}={}", self.value(value))).collect();

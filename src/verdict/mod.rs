@@ -1,6 +1,7 @@
 //! What checking found, as plain data. Its spans are in the [`Source`](crate::source::Source) that was checked.
 
 mod board;
+mod components;
 mod count;
 mod execution;
 mod fault;
@@ -8,22 +9,25 @@ mod profile;
 mod proof;
 mod recording;
 mod tier;
+mod trace;
 mod validation;
 
 pub use board::Board;
+pub use components::Components;
 pub use count::Count;
 pub use execution::{Event, EventKind, Execution, Extent};
-pub use fault::{Because, Call, Fault, Named, Round};
+pub use fault::{Because, Call, Failure, Fault, Named, Round};
 pub use profile::{PartCost, Profile, VariableCost};
 pub use proof::{Condition, Proof};
 pub use recording::{RecordedStep, RecordedTrace, Recording, to_json};
 pub use tier::Tier;
+pub use trace::{Shown, State, StateGraph, Step, Trace};
 pub use validation::{Answer, Question, ResultRow, ResultTable, Validation, Witness};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::control::Cutoff;
-use crate::model::{System, Value};
+use crate::model::Value;
 use crate::source::{Diagnostic, Span, has_errors};
 
 #[derive(Clone, Debug, Default)]
@@ -91,11 +95,13 @@ pub struct Check {
     /// The first 100 `printtrace`s, and how many there were.
     pub traces: Vec<Trace>,
     pub printtraces: u64,
-    /// What `--find` found.
+    /// The formula of `--find`, and what it found.
+    pub goal: Option<String>,
     pub found: Option<Trace>,
     /// The state graph, where it was asked for and is small enough. A failure ends it at its own depth.
     pub graph: Option<StateGraph>,
     pub value_names: ValueNames,
+    pub components: Components,
     /// A game's board, where it has one and there is a state to show.
     pub board: Option<Board>,
     /// Where a graph was asked for and a game has no counterexample: one play of it, to look at.
@@ -169,13 +175,27 @@ pub struct SearchCounts {
     pub has_detours: bool,
     /// All but the deadlocks are of the graph that partial-order reduction has left, and a trace need not be shortest.
     pub is_reduced: bool,
+    /// Each state stands for all that differ from it only by `--symmetry`.
+    pub is_symmetric: bool,
 }
 
 impl Default for SearchCounts {
     fn default() -> Self {
         let [states, transitions, deadlocks, cut] = Default::default();
-        let (actions, states_by_depth, has_detours, is_reduced) = Default::default();
-        Self { states, transitions, depth: Some(0), deadlocks, cut, actions, states_by_depth, has_detours, is_reduced }
+        let (actions, states_by_depth, has_detours, is_reduced, is_symmetric) = Default::default();
+        let depth = Some(0);
+        Self {
+            states,
+            transitions,
+            depth,
+            deadlocks,
+            cut,
+            actions,
+            states_by_depth,
+            has_detours,
+            is_reduced,
+            is_symmetric,
+        }
     }
 }
 
@@ -193,69 +213,6 @@ pub struct Stats {
     /// Why a large search was slow.
     pub notes: Vec<Diagnostic>,
     pub profile: Option<Profile>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub fault: Fault,
-    /// An operation's first failing input.
-    pub inputs: Option<Named>,
-    /// The arguments of an `eval` command that fails in the same way, to follow `eval FILE`; not quoted for a shell.
-    pub reproduce: Option<Vec<String>>,
-    /// The run of that input, where the request asks for one.
-    pub execution: Option<Execution>,
-    /// The action that failed, with its arguments. The trace ends in the state that it started from.
-    pub action: Option<(String, Named)>,
-    pub trace: Option<Trace>,
-    /// Where a proof fails from values that may never occur: those values, or none if the trace starts with them.
-    pub assumed: Option<Named>,
-    /// Of a proof: how the operation does when it is run on `inputs`.
-    pub input_status: Option<Status>,
-    /// Advice, a sentence each.
-    pub hints: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Trace {
-    /// The first is `init`. There is none where no initial state was reached.
-    pub steps: Vec<Step>,
-    /// Of a lasso: the step that the last one returns to.
-    pub loop_start: Option<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    /// In a game, the move or joint move.
-    pub action: String,
-    pub arguments: Named,
-    pub state: State,
-    /// A system's variables as its model has them.
-    pub values: Vec<Value>,
-    /// One for each `--show`.
-    pub shown: Vec<Shown>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shown {
-    pub expression: String,
-    /// Or why it has none in this state.
-    pub value: Result<Value, String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum State {
-    Variables(Named),
-    /// A game's facts, sorted, as its dialect writes them.
-    Facts(Vec<String>),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct StateGraph {
-    /// By depth, and in canonical order within one; the first `initial` are the initial states.
-    pub states: Vec<State>,
-    pub initial: usize,
-    /// From, the action with its arguments, to.
-    pub edges: Vec<(usize, (String, Named), usize)>,
 }
 
 impl Status {
@@ -340,9 +297,11 @@ impl Check {
             output: Vec::new(),
             traces: Vec::new(),
             printtraces: 0,
+            goal: None,
             found: None,
             graph: None,
             value_names: Vec::new(),
+            components: Components::default(),
             board: None,
             example: None,
             proof: None,
@@ -382,27 +341,6 @@ impl Verdict {
             Verdict::Incomplete(_) => Status::Incomplete,
             Verdict::Skipped => Status::Skipped,
         }
-    }
-}
-
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
-        let (inputs, reproduce, execution, action, trace, assumed, input_status, hints) = Default::default();
-        Self { fault, inputs, reproduce, execution, action, trace, assumed, input_status, hints }
-    }
-}
-
-impl Step {
-    pub fn of_system(system: &System, action: String, arguments: Named, values: &[Value]) -> Self {
-        let state = State::Variables(system.view(values));
-        Self { action, arguments, state, values: values.to_vec(), shown: Vec::new() }
-    }
-}
-
-impl Trace {
-    /// The actions after `init`.
-    pub fn length(&self) -> usize {
-        self.steps.len().saturating_sub(1)
     }
 }
 

@@ -36,6 +36,13 @@ fn a_step_can_be_written_as_the_prompt_or_as_print_writes_it() {
 }
 
 #[test]
+fn a_false_formula_is_explained_with_the_names_of_the_walk() {
+    let system = "shared system S { var m:Array[2,ℕ[1]]; action set() with m[0] = off; { m[0] ≔ on; } }";
+    let done = script(format!("val off = 0;\nval on = 1;\n{system}\n:system S\n:step set\nm[0] = m[1]\n"));
+    assert_in_order(&done.stdout, &["m = [on,off]", "m[0] is on, m[1] is off, m = [on,off]"]);
+}
+
+#[test]
 fn a_script_prints_only_results() {
     let lines =
         "twice(4)\n// a comment\nfun next(n:ℕ[9])\n  :ℕ[10]\n\n  = n+1;\nnext(\n2);\n:all choose n:ℕ[2]\n:type next\n";

@@ -74,6 +74,30 @@ fn a_trace_keeps_within_a_narrow_terminal_and_loses_nothing() {
 }
 
 #[test]
+fn an_explanation_calls_integers_what_the_trace_calls_them() {
+    let expected = [
+        (0, "Lamp[i].mode is lit"),
+        (0, "inside  m = lit"),
+        (1, "false for m = dim"),
+        (1, "Lamp[1].mode+0 is 1,"),
+        (1, "Lamp.mode = [dim,dim]"),
+        (2, "mode is lit, count is 2,"),
+    ];
+    for (bug, words) in expected {
+        let shown = transcript(&format!("check lamps.txt -D Bug={bug}"));
+        assert!(shown.contains(words), "{shown}");
+    }
+    for command in ["prove lock.txt -D N=2 --solver none", "simulate lock.txt -D N=2 --seed 1"] {
+        let shown = transcript(command);
+        assert!(shown.contains("pc[i] is inside"), "{shown}");
+    }
+    let shown = transcript("check lock.txt -D N=2 --show pc[0] --show pc[0]+1");
+    assert!(shown.contains("*inside *3"), "{shown}");
+    let report = Finished::of(riscal().args(["check", "tests/fixtures/lock.txt", "-DN=2", "--json"])).json();
+    assert_eq!(report["runs"][0]["checks"][0]["failure"]["because"]["operands"]["pc[i]"], 2);
+}
+
+#[test]
 fn full_shows_every_step() {
     assert_eq!(transcript("check shapes.txt -D N=200 --full").matches(" step ").count(), 200);
 }

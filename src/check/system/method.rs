@@ -4,8 +4,7 @@
 use super::race::{Checked, race};
 use super::starts::Stream;
 use super::subject::{Extras, Subject, unsearched};
-use super::{ends, reduce, replay, search, simulation, sizing, symbolic};
-use crate::analysis::value_names;
+use super::{annotate, ends, reduce, replay, search, simulation, sizing, symbolic};
 use crate::base::control::{Cutoff, Progress};
 use crate::check::context::Context;
 use crate::check::notes::many_orders;
@@ -33,9 +32,7 @@ pub fn check(context: Context, system: &System, extras: Extras, diagnostics: &mu
         }
     };
     diagnostics.extend(warnings.into_iter().chain(found));
-    if !check.traces.is_empty() || check.found.is_some() || matches!(check.verdict, Verdict::Fails(_)) {
-        check.value_names = value_names(context.model, system);
-    }
+    annotate(context, system, extras.goal, &mut check);
     check
 }
 

@@ -1,5 +1,6 @@
 //! Checks a system: by a search of its states, by random runs, or by replaying a trace.
 
+mod annotate;
 mod checkpoint;
 mod ends;
 mod findings;
@@ -21,6 +22,7 @@ mod starts;
 mod subject;
 mod symbolic;
 
+pub use annotate::annotate;
 pub use method::check;
 pub use path::shortest_path;
 pub use subject::Extras;

@@ -207,6 +207,7 @@ impl Search<'_, '_, '_> {
             states_by_depth: explored.states_by_depth.clone(),
             has_detours: false,
             is_reduced: self.subject.extras.reduction.is_some(),
+            is_symmetric: self.canonical.is_some(),
         });
         Check { counts, ..self.subject.check(verdict) }
     }

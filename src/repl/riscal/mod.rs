@@ -7,6 +7,7 @@ mod workspace;
 use std::collections::BTreeSet;
 
 use super::{Command, Errors, Mode, Reply, Setting, usage};
+use crate::analysis::CaseNames;
 use crate::base::control::Control;
 use crate::check::{self, Context, Request};
 use crate::eval::{Choices, Reached, Stop};
@@ -18,7 +19,7 @@ use crate::source::Source;
 use crate::specification::Define;
 use crate::syntax::ast::{Declaration, NodeIds};
 use crate::syntax::{Prompt, parse_prompt};
-use crate::verdict::{Evaluation, Extent, Report, Status, Verdict};
+use crate::verdict::{Evaluation, Extent, Fault, Report, Status, Verdict};
 use walk::Walk;
 use workspace::{Refused, Workspace};
 
@@ -133,16 +134,29 @@ impl<'a> Riscal<'a> {
         let formula = self.formula(text)?;
         let (host, state) = (self.setting.host, self.state());
         Ok(self.within_limits(|context| {
-            let evaluation = context.evaluation(&formula, state, choices, recorded);
+            let mut evaluation = context.evaluation(&formula, state, choices, recorded);
+            if let Verdict::Fails(failure) = &mut evaluation.verdict {
+                self.name_values(&mut failure.fault, Some(&formula));
+            }
             host.print(&text::evaluation(context.source, &evaluation, host.style()));
             if matches!(evaluation.values[..], [Value::Bool(false)])
                 && recorded.is_none()
                 && let Some(because) = context.evaluator(choices).why_false(&formula, state)
             {
-                host.print(&text::why_false(context.source, because, formula.body.span, host.style()));
+                let mut fault = because.into_fault();
+                self.name_values(&mut fault, Some(&formula));
+                host.print(&text::why_false(context.source, fault, formula.body.span, host.style()));
             }
             evaluation.status()
         }))
+    }
+
+    /// During a walk, an explanation calls integers what the states call them.
+    fn name_values(&self, fault: &mut Fault, formula: Option<&Formula>) {
+        if let Some(walk) = &self.walk {
+            let names = CaseNames::new(&self.workspace.lowered.model, &walk.system);
+            fault.value_names = names.in_places(&self.workspace.source, &fault.places(), formula);
+        }
     }
 
     fn trace(&mut self, text: &str) -> Reply {
@@ -155,7 +169,7 @@ impl<'a> Riscal<'a> {
 
     /// Shows why the evaluator stopped.
     fn show_stop(&self, stop: Stop) -> Status {
-        let verdict = self.within_limits(|context| context.verdict(stop, |_| {}));
+        let verdict = self.within_limits(|context| context.verdict(stop, |it| self.name_values(&mut it.fault, None)));
         let evaluation = Evaluation::from(verdict);
         self.setting.host.print(&text::evaluation(&self.workspace.source, &evaluation, self.setting.host.style()));
         evaluation.status()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::value_names;
+use crate::analysis::CaseNames;
 use crate::check::Context;
 use crate::eval::{Choices, Stop, Transition};
 use crate::model::{Model, System, Value};
@@ -38,7 +38,7 @@ pub struct Options {
 impl Walk {
     /// Before its first step.
     pub fn new(model: &Model, system: &System) -> Self {
-        let names = value_names(model, system);
+        let names = CaseNames::new(model, system).in_states();
         let system = Rc::new(system.clone());
         Self { system, path: Vec::new(), position: 0, loop_start: None, may_start_anywhere: false, names }
     }

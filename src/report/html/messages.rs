@@ -7,44 +7,34 @@ use serde_json::{Value as Json, json};
 
 use crate::model::BUFFER_SUFFIX;
 use crate::report::values::Notation;
-use crate::verdict::{State, Trace};
+use crate::verdict::{Components, State, Step};
 
-/// `None` for a trace of anything but a distributed system.
-pub fn sequence(trace: &Trace) -> Option<Json> {
-    let State::Variables(variables) = &trace.steps.first()?.state else { return None };
-    let names = variables.iter().map(|(name, _)| name).chain(trace.steps.iter().map(|step| &step.action));
-    let mut lanes: Vec<&str> = Vec::new();
-    for (instance, _) in names.filter_map(|name| name.split_once('.')) {
-        if !lanes.contains(&instance) {
-            lanes.push(instance);
-        }
-    }
-    let lane_of =
-        |name: &str| name.split_once('.').and_then(|(instance, _)| lanes.iter().position(|lane| *lane == instance));
-    let actors: Vec<_> = trace.steps.iter().map(|step| lane_of(&step.action)).collect();
-    (!lanes.is_empty()).then(|| json!({"lanes": lanes, "actors": actors, "messages": messages(trace, lane_of)}))
-}
-
-fn messages(trace: &Trace, lane_of: impl Fn(&str) -> Option<usize>) -> Vec<Json> {
+/// `unfinished` is an action that fails after the last step. `None` for a trace of anything but a distributed system.
+pub fn sequence(components: &Components, steps: &[Step], unfinished: Option<&str>) -> Option<Json> {
+    let (lanes, start) = (Some(&components.names).filter(|names| !names.is_empty())?, steps.first()?);
+    let numbers: FxHashMap<&str, usize> = lanes.iter().map(String::as_str).zip(0..).collect();
+    let lane_of = |name: &str| numbers.get(name.split_once('.')?.0).copied();
+    let actions = || steps.iter().map(|step| step.action.as_str()).chain(unfinished);
     let mut messages: Vec<Json> = Vec::new();
     // For each action, the positions in `messages` of those that wait for it.
     let mut waiting = FxHashMap::<&str, VecDeque<usize>>::default();
-    for (number, step) in trace.steps.iter().enumerate() {
-        if let Some(taken) = waiting.get_mut(step.action.as_str()).and_then(VecDeque::pop_front) {
+    for (number, actor) in actions().enumerate() {
+        if let Some(taken) = waiting.get_mut(actor).and_then(VecDeque::pop_front) {
             messages[taken]["received"] = json!(number);
         }
-        let State::Variables(variables) = &step.state else { continue };
-        for (action, buffer) in
-            variables.iter().filter_map(|(name, value)| Some((name.strip_suffix(BUFFER_SUFFIX)?, value)))
-        {
+        let Some(State::Variables(variables)) = steps.get(number).map(|step| &step.state) else { continue };
+        for (entry, (name, buffer)) in variables.iter().enumerate() {
+            let Some(action) = name.strip_suffix(BUFFER_SUFFIX) else { continue };
             let queue = waiting.entry(action).or_default();
-            for message in buffer.parts().iter().skip(queue.len()) {
+            for (place, message) in buffer.parts().iter().enumerate().skip(queue.len()) {
                 queue.push_back(messages.len());
+                let from = if number == 0 { components.sender(start, entry, place) } else { lane_of(actor) };
                 let text =
                     format!("{}{}", action.rsplit('.').next().unwrap_or(action), Notation::new(false).message(message));
-                messages.push(json!({"sent": number, "received": null, "to": lane_of(action), "text": text}));
+                let to = lane_of(action);
+                messages.push(json!({"sent": number, "received": null, "from": from, "to": to, "text": text}));
             }
         }
     }
-    messages
+    Some(json!({"lanes": lanes, "actors": actions().map(lane_of).collect::<Vec<_>>(), "messages": messages}))
 }

@@ -5,12 +5,15 @@
 
 mod execution;
 mod messages;
+mod omissions;
 mod shapes;
+mod sweep;
 mod trace;
 mod validation;
 
 use serde_json::{Value as Json, json};
 
+use self::sweep::Sweep;
 use super::values::Notation;
 use super::{changes, explanation, markup, proof, words};
 use crate::source::{Label, Source, Span};
@@ -18,15 +21,22 @@ use crate::verdict::{Check, Condition, Count, Counts, Failure, Report, Run, Stat
 
 /// A larger state graph is not drawn.
 pub const MAX_STATES: usize = 500;
-/// Past these, a run of a sweep has traces and graphs only if its status differs from the one before.
-const DETAILED_RUNS: usize = 50;
 const MAX_OUTPUT_LINES: usize = 1000;
 
-const STYLE: &str = include_str!("../../../page/style.css");
+const STYLE: &str = concat!(
+    include_str!("../../../page/style/base.css"),
+    include_str!("../../../page/style/results.css"),
+    include_str!("../../../page/style/stepper.css"),
+    include_str!("../../../page/style/values.css"),
+    include_str!("../../../page/style/pictures.css"),
+);
 const MODULES: &[&str] = &[
     include_str!("../../../page/src/dom.js"),
+    include_str!("../../../page/src/layout.js"),
+    include_str!("../../../page/src/excerpt.js"),
     include_str!("../../../page/src/values.js"),
     include_str!("../../../page/src/charts.js"),
+    include_str!("../../../page/src/sweep.js"),
     include_str!("../../../page/src/graph.js"),
     include_str!("../../../page/src/sequence.js"),
     include_str!("../../../page/src/columns.js"),
@@ -35,6 +45,9 @@ const MODULES: &[&str] = &[
     include_str!("../../../page/src/execution.js"),
     include_str!("../../../page/src/source.js"),
     include_str!("../../../page/src/validation.js"),
+    include_str!("../../../page/src/results.js"),
+    include_str!("../../../page/src/place.js"),
+    include_str!("../../../page/src/theme.js"),
     include_str!("../../../page/src/main.js"),
 ];
 
@@ -59,14 +72,14 @@ fn data(source: &Source, report: &Report) -> Json {
             "marks": marks(source, &diagnostic.labels),
         })
     });
-    let runs = report.runs.iter().enumerate().map(|(number, each)| {
-        run(source, each, number < DETAILED_RUNS || each.status() != report.runs[number - 1].status())
-    });
+    let sweep = Sweep::new(&report.runs);
+    let runs = report.runs.iter().enumerate().map(|(number, each)| run(source, &sweep, number, each));
     let file = source.file();
     let mut data = json!({"file": file.name, "source": source.text(file.span), "status": report.status().name()});
     let imported = |piece: Span| json!({"file": source.piece_at(piece.start).name, "source": source.text(piece)});
     data["imports"] = source.imported().iter().map(|file| imported(file.piece)).collect();
     data["diagnostics"] = diagnostics.collect();
+    data["sweep"] = sweep.to_json();
     data["runs"] = runs.collect();
     data
 }
@@ -81,18 +94,29 @@ fn mark(source: &Source, span: Span, message: &str) -> Option<Json> {
     is_in_a_file.then(|| super::json::placed(source, span, json!({"message": message})))
 }
 
-fn run(source: &Source, run: &Run, detailed: bool) -> Json {
+fn run(source: &Source, sweep: &Sweep, number: usize, run: &Run) -> Json {
     let never_ran =
         run.never_ran.as_ref().map(|spans| spans.iter().filter_map(|&span| mark(source, span, "never ran")));
     let mut fields = json!({
         "constants": run.constants.iter().map(|(name, value)| (name, value.to_string())).collect::<Vec<_>>(),
+        "setting": sweep.setting(number),
         "status": run.status().name(),
         "reason": run.rejected.as_ref().map(|(_, reason)| reason),
         "coverage": run.never_ran.as_ref().filter(|spans| spans.is_empty()).map(|_| words::full_coverage(run)),
         "scope": proof::scope(run),
         "neverRan": never_ran.map(Vec::from_iter),
     });
-    fields["checks"] = run.checks.iter().map(|each| check(source, each, detailed)).collect();
+    let checks = run.checks.iter().enumerate().map(|(position, each)| {
+        let detailed = sweep.is_detailed(number, position);
+        let mut fields = check(source, each, detailed);
+        fields["isChanged"] = json!(sweep.changes_at(number, position));
+        fields["omissions"] = match detailed {
+            true => omissions::of_detailed(each).into(),
+            false => omissions::of_late_run(each, &sweep.setting(number)).into(),
+        };
+        fields
+    });
+    fields["checks"] = checks.collect();
     fields
 }
 

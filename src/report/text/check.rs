@@ -6,6 +6,7 @@ use super::profile::{profile, slow_paths};
 use super::snippet::place;
 use super::style::{Style, Tone, escape_controls};
 use super::trace::trace;
+use crate::report::explanation::met_goal;
 use crate::report::words::{self, count, counted, with_constants};
 use crate::source::{Source, Span};
 use crate::verdict::{Check, Run, Status, Verdict};
@@ -150,7 +151,8 @@ pub fn found(check: &Check, constants: &[(String, i64)], style: Style) -> String
     let name = style.paint(Tone::Strong, escape_controls(&check.name));
     let (constants, steps) = (with_constants(constants), counted(way.length() as u64, "step"));
     let sooner = if check.is_reduced() { "and without --reduce perhaps sooner" } else { "and no sooner" };
-    format!("{name} reaches the state to find{constants} after {steps}, {sooner}:\n{}", trace(check, way, style))
+    let goal = met_goal(check).map_or_else(String::new, |goal| format!("  {}\n", escape_controls(&goal)));
+    format!("{name} reaches the state to find{constants} after {steps}, {sooner}:\n{}{goal}", trace(check, way, style))
 }
 
 pub fn failure(source: &Source, check: &Check, constants: &[(String, i64)], style: Style) -> String {

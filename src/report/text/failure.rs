@@ -4,7 +4,6 @@ use super::layout::{Table, wrap};
 use super::snippet::snippet;
 use super::style::{Style, Tone, escape_controls};
 use super::trace::trace;
-use crate::model::FailureKind;
 use crate::report::explanation::{self, Detail};
 use crate::report::values::Notation;
 use crate::report::words::with_constants;
@@ -59,14 +58,11 @@ pub fn failure_without_source(source: &Source, check: &Check, failure: &Failure)
 }
 
 /// Why the formula at `span` is false; nothing, if there is no more to say than that.
-pub fn why_false(source: &Source, because: Because, span: Span, style: Style) -> String {
-    let is_whole = because.span == span && because.within.is_none();
-    if is_whole && because.operands.is_empty() && because.values.is_empty() {
+pub fn why_false(source: &Source, fault: Fault, span: Span, style: Style) -> String {
+    let is_whole = |part: &Because| part.span == span && part.within.is_none();
+    if fault.because.as_ref().is_none_or(|part| is_whole(part) && part.operands.is_empty() && part.values.is_empty()) {
         return String::new();
     }
-    // It stands in no clause, so only the false part is marked.
-    let fault = Fault::new(FailureKind::Assertion, because.span, "");
-    let fault = Fault { because: Some(because), ..fault };
     place_and_values(source, &fault.into(), style)
 }
 

@@ -6,13 +6,13 @@ use super::check::{self, status_label};
 use super::layout::{Table, fits, pad_left, width, wrap};
 use super::profile::{profile, slow_paths};
 use super::style::{Style, Tone, escape_controls};
+use crate::report::sweep::{Series, series, setting, short_output, varying};
 use crate::report::words::{self, counted};
 use crate::source::{Source, Span};
 use crate::verdict::{Check, Counts, Run, Status, Verdict};
 
 /// Of more runs, only those next to a change have a row.
 const MAX_ROWS: usize = 40;
-const LONGEST_OUTPUT: usize = 16;
 
 /// Paragraphs, some of them empty.
 pub fn sweep(source: &Source, runs: &[Run], style: Style) -> Vec<String> {
@@ -35,61 +35,10 @@ pub fn sweep(source: &Source, runs: &[Run], style: Style) -> Vec<String> {
     paragraphs
 }
 
-/// One check through all runs. It has no result in a run that was rejected.
-struct Series<'a> {
-    name: &'a str,
-    results: Vec<Option<&'a Check>>,
-}
-
-fn series(runs: &[Run]) -> Vec<Series<'_>> {
-    let checks = runs.iter().map(|run| &run.checks).max_by_key(|checks| checks.len()).into_iter().flatten();
-    let all = checks.enumerate().map(|(position, check)| Series {
-        name: &check.name,
-        results: runs.iter().map(|run| run.checks.get(position).filter(|same| same.span == check.span)).collect(),
-    });
-    all.filter(|series| series.checks().any(|(_, check)| check.status() != Status::Skipped)).collect()
-}
-
-/// What must differ for a result to count as changed.
-fn signature(check: &Check) -> impl PartialEq {
-    let kind = if let Verdict::Fails(failure) = &check.verdict { Some(failure.fault.kind) } else { None };
-    let answers: Vec<_> =
-        check.validation.iter().flat_map(|it| &it.answers).map(|it| it.is_yes.as_ref().ok()).collect();
-    (check.status(), kind, check.printtraces > 0, short_output(check), answers)
-}
-
-/// The one line that a check printed, if it fits in a cell.
-fn short_output(check: &Check) -> Option<&str> {
-    let [line] = check.output.as_slice() else { return None };
-    (line.chars().count() <= LONGEST_OUTPUT).then_some(line)
-}
-
-impl<'a> Series<'a> {
-    /// With the number of each one's run.
-    fn checks(&self) -> impl Iterator<Item = (usize, &'a Check)> {
-        self.results.iter().enumerate().filter_map(|(run, check)| Some((run, (*check)?)))
-    }
-
-    fn first(&self, wanted: impl Fn(&Check) -> bool) -> Option<(usize, &'a Check)> {
-        self.checks().find(|(_, check)| wanted(check))
-    }
-
-    /// As [`Self::first`], unless every result is one that is wanted.
-    fn first_change_to(&self, wanted: impl Fn(&Check) -> bool) -> Option<(usize, &'a Check)> {
-        self.first(|check| !wanted(check)).and(self.first(wanted))
-    }
-
-    /// Whether the result of `run` differs from the last one since the run `first`.
-    fn changes_at(&self, first: usize, run: usize) -> bool {
-        let before = || self.results[first..run].iter().rev().flatten().next();
-        self.results[run].is_some_and(|now| before().is_some_and(|before| signature(before) != signature(now)))
-    }
-
-    fn always_plainly_holds(&self) -> bool {
-        self.checks().all(|(_, check)| {
-            check.status() == Status::Holds && words::sightings(check).next().is_none() && check.output.is_empty()
-        })
-    }
+fn always_plainly_holds(series: &Series) -> bool {
+    series.checks().all(|(_, check)| {
+        check.status() == Status::Holds && words::sightings(check).next().is_none() && check.output.is_empty()
+    })
 }
 
 /// What ran in none of the runs.
@@ -112,9 +61,7 @@ struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     fn new(runs: &'a [Run], style: Style) -> Self {
-        let constants = runs[0].constants.iter();
-        let varying = constants.filter(|constant| runs.iter().any(|run| !run.constants.contains(constant)));
-        let varying: Vec<_> = varying.map(|(name, _)| name.as_str()).collect();
+        let varying = varying(runs);
         let is_fastest = |name: &String| varying.last() == Some(&name.as_str());
         let like_first =
             |run: &&Run| run.constants.iter().all(|each| is_fastest(&each.0) || runs[0].constants.contains(each));
@@ -127,7 +74,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn setting(&self, run: usize) -> Vec<(String, i64)> {
-        self.runs[run].constants.iter().filter(|(name, _)| self.varying.contains(&name.as_str())).cloned().collect()
+        setting(&self.runs[run], &self.varying)
     }
 
     /// The first of each thing worth seeing in full.
@@ -141,7 +88,7 @@ impl<'a> Sweep<'a> {
         let failed = failed.map(|(run, check)| check::failure(source, check, constants(run), self.style));
         let has_news = |&(run, check): &(usize, &Check)| {
             let has_table = check.validation.as_ref().is_some_and(|validation| validation.table.is_some());
-            has_table || series.changes_at(0, run) || series.results[..run].iter().all(Option::is_none)
+            has_table || series.has_news_at(run)
         };
         let contracts = series.checks().filter(|(_, check)| check.validation.is_some()).filter(has_news);
         let contracts = contracts.map(|(run, check)| super::validation::contract(check, constants(run), self.style));
@@ -155,7 +102,7 @@ impl<'a> Sweep<'a> {
         if all.len() <= 1 || self.fits(&all) {
             return whole;
         }
-        let (plain, telling): (Vec<_>, Vec<_>) = all.into_iter().partition(|each| each.always_plainly_holds());
+        let (plain, telling): (Vec<_>, Vec<_>) = all.into_iter().partition(|each| always_plainly_holds(each));
         let mut groups: Vec<Vec<&Series>> = vec![Vec::new()];
         for each in telling {
             match groups.last_mut() {
@@ -226,25 +173,12 @@ impl<'a> Sweep<'a> {
     }
 
     fn turning_points(&self, series: &Series) -> Vec<String> {
-        let has = |status| move |check: &Check| check.status() == status;
-        let starts_well = series.checks().next().is_some_and(|(_, check)| check.status() == Status::Holds);
-        let events = [
-            ("first reaches a printtrace", series.first_change_to(|check| check.printtraces > 0)),
-            ("first holds", series.first_change_to(has(Status::Holds)).filter(|_| !starts_well)),
-            ("first fails", series.first_change_to(has(Status::Fails))),
-            ("is first incomplete", series.first(|check| check.standing() == Status::Incomplete)),
-        ];
-        let sentence = |(event, first): (&str, Option<(usize, &Check)>)| {
-            let (run, check) = first?;
-            let place = self.style.paint(Tone::Strong, words::constants(&self.setting(run)));
-            let why = if let Verdict::Incomplete(why) = &check.verdict {
-                format!(": {}", words::cutoff(why))
-            } else {
-                String::new()
-            };
-            Some(format!("{} {event} at {place}{}.\n", escape_controls(series.name), escape_controls(&why)))
-        };
-        events.into_iter().filter_map(sentence).collect()
+        let sentences = series.turning_points().map(|point| {
+            let place = self.style.paint(Tone::Strong, words::constants(&self.setting(point.run)));
+            let [start, ending] = point.sentence();
+            format!("{}{place}{}\n", escape_controls(&start), escape_controls(&ending))
+        });
+        sentences.collect()
     }
 }
 
