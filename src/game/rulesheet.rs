@@ -165,7 +165,7 @@ impl Rulesheet {
         let mut state = state.map_err(|Overgrown| QueryError::Stopped(Fault::overgrown(None).into()))?;
         state.sort_unstable();
         let mut interpreter = Interpreter::new(Arc::new(lowered.rules), lowered.terms, control.clone());
-        interpreter.set_state(state.into_iter());
+        interpreter.set_state(state.into_iter()).map_err(QueryError::Stopped)?;
         let instances = |(node, query): (&Node, &rules::Query)| {
             let answers = interpreter.ask(query.call).map_err(QueryError::Stopped)?.to_vec();
             Ok(answers.into_iter().map(|answer| instance(node, query, &interpreter.terms, answer)).collect())

@@ -13,6 +13,7 @@ mod cut_short;
 mod epilog_library;
 mod fmt;
 mod game_engines;
+mod game_interpreter;
 mod game_server;
 mod games;
 mod generated;

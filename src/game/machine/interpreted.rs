@@ -9,11 +9,12 @@ use crate::game::rules::{Call, Update};
 use crate::game::rulesheet::Rulesheet;
 use crate::game::stop::Stop;
 use crate::game::syntax::Dialect;
-use crate::game::term::{Term, Terms};
+use crate::game::term::{Sorter, Term, Terms};
 
 pub struct RuleMachine {
     sheet: Arc<Rulesheet>,
     interpreter: Interpreter,
+    sorter: Sorter,
 }
 
 fn unpack(state: &[u64]) -> impl Iterator<Item = Term> + Clone {
@@ -28,7 +29,7 @@ fn pack(mut facts: Vec<Term>) -> State {
 
 impl RuleMachine {
     pub fn new(sheet: Arc<Rulesheet>, control: &Control) -> Self {
-        Self { interpreter: sheet.interpreter(control), sheet }
+        Self { interpreter: sheet.interpreter(control).with_tuning(), sheet, sorter: Sorter::default() }
     }
 
     /// It is cut off after this much work in all.
@@ -43,21 +44,24 @@ impl RuleMachine {
     }
 
     fn inspect_one(&mut self, state: &[u64], position: &mut Position) -> Result<(), Stop> {
-        let Self { sheet, interpreter } = self;
+        let Self { sheet, interpreter, sorter } = self;
         let calls = &sheet.rules.calls;
         interpreter.tick()?;
-        interpreter.set_state(unpack(state));
+        interpreter.set_state(unpack(state))?;
         position.reset(!interpreter.ask(calls.terminal)?.is_empty(), sheet.seats());
         position.is_sought =
             sheet.sought.map_or(Ok(false), |call| interpreter.ask(call).map(|found| !found.is_empty()))?;
         if position.is_terminal {
             for (&call, role) in sheet.goal_calls.iter().zip(0..) {
-                position.goals.extend(interpreter.ask_values(call)?.into_iter().map(|value| (role, value)));
+                let mut values = interpreter.ask_values(call)?;
+                interpreter.terms.sort(&mut values);
+                position.goals.extend(values.into_iter().map(|value| (role, value)));
             }
             return Ok(());
         }
         if sheet.dialect() == Dialect::Epilog {
             position.control.extend(interpreter.ask_values(calls.control)?);
+            interpreter.terms.sort(&mut position.control);
         }
         for (moves, &role) in position.choices.iter_mut().zip(&sheet.roles) {
             let terms = &mut interpreter.terms;
@@ -66,18 +70,18 @@ impl RuleMachine {
                 Dialect::Kif => terms.compound(terms.functor(calls.legal.atom), &[role, Term::HOLE])?,
             };
             *moves = interpreter.ask_values(Call { atom, ..calls.legal })?;
-            interpreter.terms.sort(moves);
+            sorter.sort(&interpreter.terms, moves);
         }
         Ok(())
     }
 
     fn advance_one(&mut self, state: &[u64], joint: &[Term]) -> Result<State, Stop> {
-        let Self { sheet, interpreter } = self;
+        let Self { sheet, interpreter, .. } = self;
         let moves = joint.iter().enumerate().map(|(seat, &made)| sheet.move_atom(&mut interpreter.terms, seat, made));
-        let moves = moves.collect::<Result<_, _>>()?;
+        let moves: Joint = moves.collect::<Result<_, _>>()?;
         interpreter.tick()?;
-        interpreter.set_state(unpack(state));
-        interpreter.set_moves(moves);
+        interpreter.set_state(unpack(state))?;
+        interpreter.set_moves(&moves);
         Ok(pack(match sheet.rules.calls.update {
             Update::Replace { next, .. } => interpreter.ask_values(next)?,
             Update::Change { additions, deletions } => {
@@ -104,7 +108,7 @@ impl Machine for RuleMachine {
     }
 
     fn initial(&mut self) -> Result<State, Stop> {
-        self.interpreter.set_state(std::iter::empty());
+        self.interpreter.set_state(std::iter::empty())?;
         self.interpreter.ask_values(self.sheet.rules.calls.init).map(pack)
     }
 

@@ -1,6 +1,6 @@
 //! The relations that no rule defines: comparisons, arithmetic on doubles, and lists.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Function, text_key};
 use super::{Pattern, Variable};
@@ -49,7 +49,7 @@ impl Builtin {
     }
 
     /// The arguments that must be ground, and the one to match against the results.
-    fn split(self, arguments: &[Pattern], is_bound: impl Fn(Variable) -> bool) -> (&[Pattern], Option<&Pattern>) {
+    pub fn split(self, arguments: &[Pattern], is_bound: impl Fn(Variable) -> bool) -> (&[Pattern], Option<&Pattern>) {
         match self {
             Self::Same if arguments[0].variables().into_iter().all(is_bound) => (&arguments[..1], arguments.last()),
             Self::Same | Self::Member => (&arguments[1..], arguments.first()),
@@ -78,18 +78,25 @@ impl Builtin {
         if inputs.iter().any(|&input| terms.has_holes(input)) {
             return Ok(None);
         }
-        let once_if = |holds: bool| if holds { smallvec![Term::KNOWN] } else { SmallVec::new() };
-        let candidates = match self {
-            Self::Same => smallvec![inputs[0]],
-            Self::Distinct => once_if(inputs.chunks(2).any(|pair| pair[0] != pair[1])),
-            Self::Mutex => once_if((1..inputs.len()).all(|at| !inputs[..at].contains(&inputs[at]))),
-            Self::Compare(holds) => {
-                once_if(terms.number(inputs[0]).zip(terms.number(inputs[1])).is_some_and(|(a, b)| holds(a, b)))
-            }
-            Self::CompareText(holds) => once_if(holds(&text_key(terms, inputs[0]), &text_key(terms, inputs[1]))),
-            Self::Member => terms.unchain(inputs[0]).0.into(),
-            Self::Function(function) => function.apply(terms, &inputs)?.into_iter().collect(),
+        let candidates = match self.apply(terms, &inputs)? {
+            Some(list) if matches!(self, Self::Member) => terms.unchain(list).0.into(),
+            result => result.into_iter().collect(),
         };
         Ok(Some((target, candidates)))
+    }
+
+    /// The value to match, if the built-in holds for these inputs. For `member` it is the whole list.
+    pub fn apply(self, terms: &mut Terms, inputs: &[Term]) -> Result<Option<Term>, Overgrown> {
+        let holds = match self {
+            Self::Same | Self::Member => return Ok(Some(inputs[0])),
+            Self::Function(function) => return function.apply(terms, inputs),
+            Self::Distinct => inputs.chunks(2).any(|pair| pair[0] != pair[1]),
+            Self::Mutex => (1..inputs.len()).all(|at| !inputs[..at].contains(&inputs[at])),
+            Self::Compare(holds) => {
+                terms.number(inputs[0]).zip(terms.number(inputs[1])).is_some_and(|(a, b)| holds(a, b))
+            }
+            Self::CompareText(holds) => holds(&text_key(terms, inputs[0]), &text_key(terms, inputs[1])),
+        };
+        Ok(holds.then_some(Term::KNOWN))
     }
 }

@@ -7,65 +7,79 @@ use crate::game::syntax::Dialect;
 use crate::game::term::Terms;
 
 pub(super) fn classify(rules: &mut Rules, terms: &Terms) {
-    for relation in &mut rules.relations {
-        index_facts(relation, terms);
-        relation.is_pure = true;
+    let cycles = super::strata::relation_cycles(rules);
+    for (relation, cycle) in rules.relations.iter_mut().zip(cycles) {
+        count_facts(relation, terms);
+        (relation.cycle, relation.is_pure) = (cycle, true);
     }
     let mut readers = vec![Vec::new(); rules.relations.len()];
     for (index, rule) in rules.rules.iter().enumerate() {
-        rule.body.iter().filter_map(|literal| literal.test.relation()).for_each(|read| readers[read].push(index));
+        rule.reads().for_each(|read| readers[read].push(index));
+        for literal in rule.body.iter().filter(|literal| literal.test.atom().is_some_and(|atom| nests(&atom.pattern))) {
+            let cycle = rules.relations[rule.relation].cycle;
+            let read = literal.test.relation().map(|read| &mut rules.relations[read]);
+            read.into_iter().for_each(|read| read.has_growing_calls |= read.cycle == cycle);
+        }
     }
-    let cycles = super::strata::relation_cycles(rules);
-    // Lifetimes only shorten and purity is only lost, so each relation changes at most three times.
+    // Each property changes in only one direction, so each relation changes only a few times.
+    let properties = |it: &Relation| (it.lifetime, it.is_pure, it.recurses, it.may_diverge);
     let mut pending: Vec<usize> = (0..rules.rules.len()).collect();
     while let Some(index) = pending.pop() {
         let rule = &rules.rules[index];
         let lifetimes =
             rule.body.iter().filter_map(|literal| literal.test.atom()).map(|atom| rules.lifetime(atom.origin));
         let lifetime = lifetimes.max().unwrap_or(Lifetime::Game);
-        let is_guarded = terms.dialect() == Dialect::Epilog && recurses_on_new_terms(rule, &cycles);
+        let is_guarded = terms.dialect() == Dialect::Epilog && recurses_on_new_terms(rules, rule);
         let needs = needs(rules, rule).filter(|_| !is_guarded);
+        let recurses = rules.is_recursive(rule) || rule.reads().any(|read| rules.relations[read].recurses);
+        let may_diverge = is_guarded || rule.reads().any(|read| rules.relations[read].may_diverge);
         let relation = &mut rules.relations[rule.relation];
-        let before = (relation.lifetime, relation.is_pure);
+        let before = properties(relation);
         relation.lifetime = relation.lifetime.max(lifetime);
         relation.is_pure &= needs.is_some() || relation.ignores_call;
-        if before != (relation.lifetime, relation.is_pure) {
+        relation.recurses |= recurses;
+        relation.may_diverge |= may_diverge;
+        if before != properties(relation) {
             pending.extend(&readers[rule.relation]);
         }
         rules.rules[index].needs = needs;
     }
-    // `setofall` shows the order in which answers are found.
-    let shows_order =
-        |rule: &Rule| rule.body.iter().any(|literal| matches!(literal.test, Test::Gathers(Gathering::List, ..)));
-    if rules.rules.iter().any(shows_order) {
+    let mut literals = rules.rules.iter().flat_map(|rule| &rule.body);
+    rules.shows_order = literals.any(|literal| matches!(literal.test, Test::Gathers(Gathering::List, ..)));
+    if rules.shows_order {
         rules.rules.iter_mut().for_each(|rule| rule.needs = None);
     }
 }
 
-fn index_facts(relation: &mut Relation, terms: &Terms) {
+/// Drops the facts that are repeats, too.
+fn count_facts(relation: &mut Relation, terms: &Terms) {
     let mut seen = FxHashSet::default();
     relation.facts.retain(|&fact| seen.insert(fact));
-    for &fact in &relation.facts {
-        for (position, &argument) in terms.arguments(fact).iter().enumerate() {
-            relation.facts_by_argument.entry((position, argument)).or_default().push(fact);
-        }
+    let arguments = relation.facts.iter().flat_map(|&fact| terms.arguments(fact).iter().enumerate());
+    let mut seen = FxHashSet::default();
+    for (position, _) in arguments.filter(|&argument| seen.insert(argument)) {
+        let counts = &mut relation.distinct_arguments;
+        counts.resize(counts.len().max(position + 1), 0);
+        counts[position] += 1;
     }
 }
 
+/// Whether a variable stands inside one of the atom's arguments.
+fn nests(atom: &Pattern) -> bool {
+    let mut deepest = 0;
+    atom.visit_variables(0, &mut |_, depth| deepest = depth.max(deepest));
+    deepest > 1
+}
+
 /// Such a recursion may end only because of what its caller binds, or of a condition that is written before it.
-fn recurses_on_new_terms(rule: &Rule, cycles: &[usize]) -> bool {
-    let nests = |pattern: &Pattern| {
-        let mut deepest = 0;
-        pattern.visit_variables(0, &mut |_, depth| deepest = depth.max(deepest));
-        deepest > 1
-    };
-    let is_recursive = |test: &Test| test.relation().is_some_and(|read| cycles[read] == cycles[rule.relation]);
+fn recurses_on_new_terms(rules: &Rules, rule: &Rule) -> bool {
+    let cycle = |relation: usize| rules.relations[relation].cycle;
+    let is_recursive = |test: &Test| test.relation().is_some_and(|read| cycle(read) == cycle(rule.relation));
     let builds = |test: &Test| match test {
         Test::Builtin(builtin, _) => matches!(builtin, Builtin::Function(_) | Builtin::Same | Builtin::Member),
         _ => is_recursive(test) && test.atom().is_some_and(|atom| nests(&atom.pattern)),
     };
-    let tests = || rule.body.iter().map(|literal| &literal.test);
-    tests().any(is_recursive) && (nests(&rule.head) || tests().any(builds))
+    rules.is_recursive(rule) && (nests(&rule.head) || rule.body.iter().any(|literal| builds(&literal.test)))
 }
 
 /// What each literal needs bound, if the rule is plain Datalog: it means the same whatever its caller binds.

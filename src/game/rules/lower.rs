@@ -41,7 +41,7 @@ pub fn lower(dialect: Dialect, items: &[Node], queries: &[Node]) -> (Option<Lowe
     };
     let queries: Vec<Query> = queries.iter().filter_map(|node| lowerer.in_item(node, Lowerer::query)).collect();
     let Lowerer { mut terms, relations, rules, mentions, mut diagnostics, .. } = lowerer;
-    let mut rules = Rules { relations, rules, calls };
+    let mut rules = Rules { relations, rules, calls, shows_order: false };
     if !has_errors(&diagnostics) {
         classify::classify(&mut rules, &terms);
         diagnostics.extend(strata::check(&rules, &terms));

@@ -28,13 +28,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::term::{Term, Terms};
+use super::term::{Overgrown, Term, Terms};
 use crate::source::Span;
 
 pub struct Rules {
     pub relations: Vec<Relation>,
     pub rules: Vec<Rule>,
     pub calls: Calls,
+    /// Some rule lists answers with `setofall`, so the order in which they are found is part of the meaning.
+    pub shows_order: bool,
 }
 
 /// The questions that playing a game asks. Each atom is ground but for its holes.
@@ -86,14 +88,22 @@ pub enum Lifetime {
 pub struct Relation {
     pub facts: Vec<Term>,
     pub fact_places: FxHashMap<Term, Span>,
-    /// The facts by the position and value of an argument.
-    pub facts_by_argument: FxHashMap<(usize, Term), Vec<Term>>,
+    /// For each position of an argument, how many values the facts have there.
+    pub distinct_arguments: Vec<usize>,
     pub rules: Vec<usize>,
     pub lifetime: Lifetime,
     /// Its answers to any call are just those of its answers to the open call that fit.
     pub is_pure: bool,
     /// Its rules never see what a call has bound. Operations are such: their bindings come from the move.
     pub ignores_call: bool,
+    /// It shares this number with just the relations that it depends on and that depend on it.
+    pub cycle: usize,
+    /// It is recursive, or depends on a relation that is.
+    pub recurses: bool,
+    /// It is, or depends on, a recursion that makes new terms, and so ends only for some calls.
+    pub may_diverge: bool,
+    /// A rule of its own cycle asks it about a term that the rule builds.
+    pub has_growing_calls: bool,
 }
 
 pub struct Rule {
@@ -150,6 +160,21 @@ impl Rules {
         literal.test.atom().is_none_or(|atom| self.lifetime(atom.origin) == Lifetime::Game)
     }
 
+    /// Whether the relation may be asked more or less than its callers ask, to no effect but on the time.
+    pub fn is_plain(&self, relation: usize) -> bool {
+        let relation = &self.relations[relation];
+        relation.is_pure && !relation.ignores_call && !relation.may_diverge && !self.shows_order
+    }
+
+    /// Whether any order of the body that gives each literal what it needs has the same answers and faults.
+    pub fn may_reorder(&self, rule: &Rule) -> bool {
+        rule.needs.is_some() && !rule.reads().any(|read| self.relations[read].may_diverge)
+    }
+
+    pub fn is_recursive(&self, rule: &Rule) -> bool {
+        rule.reads().any(|read| self.relations[read].cycle == self.relations[rule.relation].cycle)
+    }
+
     /// Whether some rule can make a number that the text lacks.
     pub fn has_functions(&self) -> bool {
         let mut literals = self.rules.iter().flat_map(|rule| &rule.body);
@@ -181,6 +206,23 @@ impl Rules {
     }
 }
 
+impl Rule {
+    /// The relations that its body asks.
+    pub fn reads(&self) -> impl Iterator<Item = usize> {
+        self.body.iter().filter_map(|literal| literal.test.relation())
+    }
+}
+
+impl Gathering {
+    /// The count or the list of `values`, which are distinct.
+    pub fn of(self, terms: &mut Terms, values: &[Term]) -> Result<Term, Overgrown> {
+        match self {
+            Self::Count => terms.numeral(values.len() as f64),
+            Self::List => terms.list(values),
+        }
+    }
+}
+
 impl Test {
     pub fn atom(&self) -> Option<&Atom> {
         match self {
@@ -190,7 +232,7 @@ impl Test {
     }
 
     /// The relation that the test asks, if it is defined by rules and facts.
-    fn relation(&self) -> Option<usize> {
+    pub fn relation(&self) -> Option<usize> {
         match self.atom()?.origin {
             Origin::Relation(relation) => Some(relation),
             Origin::State | Origin::Move => None,
@@ -207,7 +249,7 @@ impl Test {
     }
 
     /// The variables that are bound once the test has passed.
-    fn binds(&self) -> Vec<Variable> {
+    pub fn binds(&self) -> Vec<Variable> {
         match self {
             Self::Holds(atom) => atom.pattern.variables(),
             Self::Lacks(_) => Vec::new(),

@@ -8,7 +8,7 @@ use crate::source::{Code, Diagnostic};
 
 /// For each relation, a number that it shares with just those that it depends on and that depend on it.
 pub(super) fn relation_cycles(rules: &Rules) -> Vec<usize> {
-    let read_by = |rule: &usize| rules.rules[*rule].body.iter().filter_map(|literal| literal.test.relation());
+    let read_by = |rule: &usize| rules.rules[*rule].reads();
     let edges = rules
         .relations
         .iter()
@@ -18,10 +18,10 @@ pub(super) fn relation_cycles(rules: &Rules) -> Vec<usize> {
 
 /// Refuses cycles through a negation or an aggregate, and in KIF those that build ever larger terms.
 pub(super) fn check(rules: &Rules, terms: &Terms) -> Vec<Diagnostic> {
-    let relation_cycle = relation_cycles(rules);
+    let relation_cycle = |relation: usize| rules.relations[relation].cycle;
     // Unifying is dear, and needless outside a cycle of relations.
     let targets = |rule: &Rule, literal: &Literal| -> Vec<u32> {
-        let read = literal.test.relation().filter(|&read| relation_cycle[read] == relation_cycle[rule.relation]);
+        let read = literal.test.relation().filter(|&read| relation_cycle(read) == relation_cycle(rule.relation));
         let (Some(read), Some(atom)) = (read, literal.test.atom()) else { return Vec::new() };
         let unifies = |&&target: &&usize| rules.rules[target].head.may_unify(&atom.pattern, terms);
         rules.relations[read].rules.iter().filter(unifies).map(|&target| target as u32).collect()

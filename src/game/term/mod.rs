@@ -2,7 +2,10 @@
 //!
 //! Invariant: no term is deeper than [`MAX_DEPTH`] or larger than [`MAX_SIZE`], so code may recurse over any.
 
-use std::cmp::Ordering;
+mod order;
+
+pub use order::Sorter;
+
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
@@ -287,32 +290,6 @@ impl Terms {
         self.has_holes(call)
             && (self.arguments_if(term, self.functor(call), parts.len()))
                 .is_some_and(|others| parts.iter().zip(others).all(|(&part, &other)| self.fits(part, other)))
-    }
-
-    /// An order that depends on the terms' text alone. Numbers come first, by value.
-    pub fn compare(&self, left: Term, right: Term) -> Ordering {
-        if left == right {
-            return Ordering::Equal;
-        }
-        let by_functor = if self.functor(left) == self.functor(right) {
-            self.is_symbol(right).cmp(&self.is_symbol(left))
-        } else {
-            let (left, right) = (self.symbol_of(left), self.symbol_of(right));
-            let value = |symbol: &Symbol| symbol.number.unwrap_or(f64::INFINITY);
-            value(left).total_cmp(&value(right)).then_with(|| left.text.cmp(&right.text))
-        };
-        by_functor.then_with(|| self.compare_all(self.arguments(left), self.arguments(right)))
-    }
-
-    pub fn compare_all(&self, left: &[Term], right: &[Term]) -> Ordering {
-        match left.iter().zip(right).find(|(left, right)| left != right) {
-            Some((&left, &right)) => self.compare(left, right),
-            None => left.len().cmp(&right.len()),
-        }
-    }
-
-    pub fn sort(&self, terms: &mut [Term]) {
-        terms.sort_unstable_by(|&left, &right| self.compare(left, right));
     }
 
     /// The term as its dialect writes it.

@@ -1,0 +1,256 @@
+//! Answers calls straight from the rules. This defines what a rulesheet means.
+//!
+//! Each call has a table of answers, kept for as long as what it depends on stays the same. The calls of one [`shape`]
+//! to one relation share a procedure ([`program`]), whose rules are put in an [`order`] and turned into steps
+//! ([`compile`], [`clause`]). [`solve`] fills tables, and [`run`] takes the steps. In long play, [`tune`] measures
+//! other orders.
+//!
+//! Invariants: a rule that could run for ever, or that could show the order of answers, is read as it is written. Any
+//! other order gives the same answers. A fault is reported only if an interpreter that has just started meets it too.
+
+mod clause;
+mod compile;
+mod index;
+mod literal;
+mod order;
+mod program;
+mod rows;
+mod run;
+mod sample;
+mod shape;
+mod solve;
+mod state;
+mod tables;
+mod tune;
+
+pub use literal::Environment;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::rules::{Call, Lifetime, Planner, Rules};
+use super::stop::{Fault, Stop};
+use super::term::{Overgrown, Term, Terms};
+use crate::base::control::{Control, Cutoff};
+use clause::Code;
+use program::{Procedure, Program};
+use sample::{Profile, Question};
+use shape::Shape;
+use solve::{CallStack, MAX_ANSWERS};
+use state::Facts;
+use tune::Tuner;
+
+const STEPS_BETWEEN_POLLS: u64 = 1 << 12;
+const STEPS_BETWEEN_DEADLINE_CHECKS: u64 = 1 << 6;
+
+pub struct Interpreter {
+    pub terms: Terms,
+    pub planner: Planner,
+    pub control: Control,
+    /// The calls made and the answers tried so far, and how many may be.
+    pub steps: u64,
+    pub max_steps: u64,
+    rules: Arc<Rules>,
+    state: Facts,
+    moves: Vec<Term>,
+    program: Program,
+    stack: CallStack,
+    /// A measure of time that is the same on every machine, and the value at which to give up.
+    work: u64,
+    deadline: u64,
+    tuner: Option<Box<Tuner>>,
+    profile: Option<Profile>,
+    /// The results of [`Self::ask`], by [`Lifetime`].
+    atoms: [FxHashMap<Call, SmallVec<[Term; 2]>>; 3],
+    /// Room for taking a fact apart.
+    scratch: Vec<Term>,
+}
+
+/// What stays the same while a call from outside is answered.
+struct Context<'a> {
+    rules: &'a Rules,
+    /// The code that was compiled before that call. To borrow it from here saves counting references.
+    codes: &'a [Option<Arc<Code>>],
+}
+
+/// Why a call was not answered.
+enum Halt {
+    Stopped(Box<Stop>),
+    Overdue,
+}
+
+impl<Reason: Into<Stop>> From<Reason> for Halt {
+    #[cold]
+    fn from(reason: Reason) -> Self {
+        Self::Stopped(Box::new(reason.into()))
+    }
+}
+
+/// What is wanted of each answer.
+#[derive(Clone, Copy)]
+enum Part {
+    Atom,
+    LastArgument,
+}
+
+impl Interpreter {
+    /// It starts in the empty state.
+    pub fn new(rules: Arc<Rules>, terms: Terms, control: Control) -> Self {
+        Self {
+            terms,
+            planner: Planner::default(),
+            control,
+            steps: 0,
+            max_steps: u64::MAX,
+            rules,
+            state: Facts::default(),
+            moves: Vec::new(),
+            program: Program::default(),
+            stack: CallStack::default(),
+            work: 0,
+            deadline: u64::MAX,
+            tuner: None,
+            profile: None,
+            atoms: Default::default(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// It will learn from the states that it sees. Its answers then come in no fixed order.
+    pub fn with_tuning(mut self) -> Self {
+        self.tuner = (!self.rules.shows_order).then(Box::default);
+        self
+    }
+
+    /// `facts` are sorted by number.
+    pub fn set_state(&mut self, facts: impl Iterator<Item = Term> + Clone) -> Result<(), Stop> {
+        if self.state.given.iter().copied().eq(facts.clone()) {
+            return Ok(());
+        }
+        if self.rules.shows_order && !self.state.is_ordered() {
+            let initial = self.ask_values(self.rules.calls.init)?;
+            self.state.order_after(initial);
+        }
+        self.leave_state();
+        self.enter_state(facts);
+        Ok(())
+    }
+
+    fn enter_state(&mut self, facts: impl Iterator<Item = Term>) {
+        self.state.replace(facts, &self.terms);
+        let is_full = self.program.sizes[Lifetime::Game as usize] > MAX_ANSWERS / 2;
+        self.forget(if is_full { Lifetime::Game } else { Lifetime::State });
+    }
+
+    pub fn set_moves(&mut self, moves: &[Term]) {
+        self.tuner.iter_mut().for_each(|tuner| tuner.recorder.note(Question::Moves(moves.into())));
+        self.moves.clear();
+        self.moves.extend_from_slice(moves);
+        self.forget(Lifetime::Move);
+    }
+
+    fn forget(&mut self, lifetime: Lifetime) {
+        self.program.forget(lifetime);
+        self.atoms[lifetime as usize..].iter_mut().for_each(FxHashMap::clear);
+    }
+
+    /// The atoms that fit `call`, in the order found.
+    pub fn ask(&mut self, call: Call) -> Result<&[Term], Stop> {
+        let lifetime = self.rules.lifetime(call.origin) as usize;
+        if !self.atoms[lifetime].contains_key(&call) {
+            let atoms = self.answer(call, Part::Atom)?;
+            self.atoms[lifetime].insert(call, atoms.into());
+        }
+        Ok(&self.atoms[lifetime][&call])
+    }
+
+    /// The last argument of each answer.
+    pub fn ask_values(&mut self, call: Call) -> Result<Vec<Term>, Stop> {
+        self.answer(call, Part::LastArgument)
+    }
+
+    /// What it has learnt and kept may make an answer cheaper, but must not make it fail or take far longer.
+    fn answer(&mut self, call: Call, part: Part) -> Result<Vec<Term>, Stop> {
+        self.tuner.iter_mut().for_each(|tuner| tuner.recorder.note(Question::Call(call)));
+        let allowance = self.tuner.as_ref().filter(|_| self.program.is_tuned()).map(|tuner| tuner.allowance());
+        let is_fresh = self.program.procedures.is_empty();
+        let (halt, unfinished) = match self.attempt(call, part, allowance) {
+            Ok(answers) => return Ok(answers),
+            Err(failure) => failure,
+        };
+        match halt {
+            Halt::Stopped(stop) if is_fresh || matches!(*stop, Stop::Cutoff(_)) => return Err(*stop),
+            Halt::Stopped(_) => self.forget(Lifetime::Game),
+            Halt::Overdue => {}
+        }
+        let (kept, before) = (std::mem::take(&mut self.program), self.work);
+        let answers = self.attempt(call, part, None).map_err(|(halt, _)| halt);
+        self.program = kept;
+        if let Some(tuner) = &mut self.tuner {
+            tuner.review(&mut self.program, &unfinished, self.work - before);
+        }
+        answers.map_err(|halt| match halt {
+            Halt::Stopped(stop) => *stop,
+            Halt::Overdue => unreachable!("it had no deadline"),
+        })
+    }
+
+    /// A halt comes with the procedures that it has cut short.
+    fn attempt(&mut self, call: Call, part: Part, allowance: Option<u64>) -> Result<Vec<Term>, (Halt, Vec<usize>)> {
+        let (rules, codes) = (Arc::clone(&self.rules), Arc::clone(&self.program.codes));
+        let callee = self.program.entry(&rules, &self.terms, call);
+        self.deadline = allowance.map_or(u64::MAX, |allowance| self.work + allowance);
+        let table = self.solve(&Context { rules: &rules, codes: &codes }, &callee, &[]);
+        let overgrown = |Overgrown| Fault::overgrown(rules.place_of(call)).into();
+        let answers = table.and_then(|table| self.answers(callee.procedure, table, part).map_err(overgrown));
+        answers.map_err(|halt| (halt, self.unwind()))
+    }
+
+    fn answers(&mut self, procedure: usize, table: Option<u32>, part: Part) -> Result<Vec<Term>, Overgrown> {
+        let (Procedure { shape, tables, .. }, terms) = (&self.program.procedures[procedure], &mut self.terms);
+        let Some(table) = table else { return Ok(Vec::new()) };
+        let (inputs, mut answers) = (tables.inputs(table), Vec::new());
+        for mut outputs in tables.answers(table) {
+            answers.extend(match (part, shape.arguments().last()) {
+                (Part::Atom, _) => Some(shape.join(terms, &mut { inputs }, &mut outputs)?),
+                (Part::LastArgument, Some(Shape::Output)) => outputs.last().copied(),
+                (Part::LastArgument, Some(last)) => Some(last.join(terms, &mut { inputs }, &mut outputs)?),
+                (Part::LastArgument, None) => {
+                    let atom = shape.join(terms, &mut { inputs }, &mut outputs)?;
+                    terms.arguments(atom).last().copied()
+                }
+            });
+        }
+        Ok(answers)
+    }
+
+    /// Counts one step of work, and ends it if it is time to.
+    #[inline]
+    pub fn tick(&mut self) -> Result<(), Stop> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) { self.poll() } else { Ok(()) }
+    }
+
+    /// As [`Self::tick`], within a call.
+    #[inline(always)]
+    fn step(&mut self) -> Result<(), Halt> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_BETWEEN_DEADLINE_CHECKS) { self.check_deadline() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_deadline(&mut self) -> Result<(), Halt> {
+        if self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) {
+            self.poll()?;
+        }
+        if self.work > self.deadline { Err(Halt::Overdue) } else { Ok(()) }
+    }
+
+    fn poll(&self) -> Result<(), Stop> {
+        let spent = (self.steps > self.max_steps)
+            .then(|| Cutoff::Limit(format!("it takes more than {} steps", self.max_steps)));
+        spent.or_else(|| self.control.cutoff()).map_or(Ok(()), |cutoff| Err(Stop::Cutoff(cutoff)))
+    }
+}
