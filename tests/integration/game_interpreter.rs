@@ -216,6 +216,19 @@ fn one_answer_is_enough_where_no_value_is_needed() {
 }
 
 #[test]
+fn a_body_that_is_hopeless_as_written_is_read_from_its_other_end() {
+    let variables: String = (0..12).map(|at| format!("?v{at} ")).collect();
+    let domains: String = (0..12).map(|at| format!("(d ?v{at}) ")).collect();
+    let rules = format!(
+        "{ONE_MOVE} {} (init on) (<= (wide {variables}) (true on) {domains}) (<= (twelve ?x {}) (d ?x) (true on))
+        (<= (p ?x) (wide {variables}) (twelve ?x {variables}))",
+        digits(),
+        "?x ".repeat(12)
+    );
+    assert_eq!(answers(&rules, "(p 7)"), BTreeSet::from(["(p 7)".to_owned()]));
+}
+
+#[test]
 fn an_order_that_was_good_for_early_states_is_given_up_in_time() {
     // Until the last step `late` fails at once, so it pays to ask it before `pick` has bound its arguments. After that
     // it has 10^9 answers.

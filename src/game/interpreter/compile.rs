@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::clause::{Action, Callee, Clause, Code, Reading, Register, Registers, Step};
-use super::order::order;
+use super::order::Body;
 use super::program::{Indexed, Program, Source};
 use super::rows::{Places, padded};
 use super::shape::{Leaves, Shape};
@@ -136,7 +136,9 @@ impl<'a> Compiler<'a> {
         let bound: Vec<bool> = self.homes.iter().map(Option::is_some).collect();
         let tuned = self.program.orders.get(&(self.procedure, number)).cloned();
         let written: Vec<usize> = (0..rule.body.len()).collect();
-        let order = tuned.unwrap_or_else(|| order(self.rules, self.terms, rule, &bound, &[], &written));
+        let order = tuned.unwrap_or_else(|| {
+            Body::new(self.rules, self.terms, rule, &bound).order(self.program.guess, &[], &written)
+        });
         let mut mentions = vec![0; rule.variables.len()];
         let needs_head = self.has_outputs() || shape.arguments().iter().any(|part| matches!(part, Shape::Compound(..)));
         let in_head = if needs_head { rule.head.variables() } else { Vec::new() };

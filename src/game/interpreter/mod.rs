@@ -2,12 +2,13 @@
 //!
 //! Each call has a table of answers, kept for as long as what it depends on stays the same. The calls of one [`shape`]
 //! to one relation share a procedure ([`program`]), whose rules are put in an [`order`] and turned into steps
-//! ([`compile`], [`clause`]). [`solve`] fills tables, and [`run`] takes the steps. In long play, [`tune`] measures
-//! other orders.
+//! ([`compile`], [`clause`]). [`solve`] and [`index`] fill the [`tables`], and [`run`] takes the steps. In long play,
+//! [`tune`] measures other orders on a [`sample`] of the states. [`attempt`] guards against a bad one.
 //!
 //! Invariants: a rule that could run for ever, or that could show the order of answers, is read as it is written. Any
 //! other order gives the same answers. A fault is reported only if an interpreter that has just started meets it too.
 
+mod attempt;
 mod clause;
 mod compile;
 mod index;
@@ -31,10 +32,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rules::{Call, Lifetime, Planner, Rules};
-use super::stop::{Fault, Stop};
+use super::stop::Stop;
 use super::term::{Overgrown, Term, Terms};
 use crate::base::control::{Control, Cutoff};
+use attempt::{Deadline, Rival};
 use clause::Code;
+use order::Guess;
 use program::{Procedure, Program};
 use sample::{Profile, Question};
 use shape::Shape;
@@ -57,9 +60,10 @@ pub struct Interpreter {
     moves: Vec<Term>,
     program: Program,
     stack: CallStack,
-    /// A measure of time that is the same on every machine, and the value at which to give up.
+    /// A measure of time that is the same on every machine.
     work: u64,
-    deadline: u64,
+    deadline: (u64, Deadline),
+    rival: Rival,
     tuner: Option<Box<Tuner>>,
     profile: Option<Profile>,
     /// The results of [`Self::ask`], by [`Lifetime`].
@@ -107,10 +111,11 @@ impl Interpreter {
             rules,
             state: Facts::default(),
             moves: Vec::new(),
-            program: Program::default(),
+            program: Program::new(Guess::Written),
             stack: CallStack::default(),
             work: 0,
-            deadline: u64::MAX,
+            deadline: (u64::MAX, Deadline::GiveUp),
+            rival: Rival::default(),
             tuner: None,
             profile: None,
             atoms: Default::default(),
@@ -171,43 +176,6 @@ impl Interpreter {
         self.answer(call, Part::LastArgument)
     }
 
-    /// What it has learnt and kept may make an answer cheaper, but must not make it fail or take far longer.
-    fn answer(&mut self, call: Call, part: Part) -> Result<Vec<Term>, Stop> {
-        self.tuner.iter_mut().for_each(|tuner| tuner.recorder.note(Question::Call(call)));
-        let allowance = self.tuner.as_ref().filter(|_| self.program.is_tuned()).map(|tuner| tuner.allowance());
-        let is_fresh = self.program.procedures.is_empty();
-        let (halt, unfinished) = match self.attempt(call, part, allowance) {
-            Ok(answers) => return Ok(answers),
-            Err(failure) => failure,
-        };
-        match halt {
-            Halt::Stopped(stop) if is_fresh || matches!(*stop, Stop::Cutoff(_)) => return Err(*stop),
-            Halt::Stopped(_) => self.forget(Lifetime::Game),
-            Halt::Overdue => {}
-        }
-        let (kept, before) = (std::mem::take(&mut self.program), self.work);
-        let answers = self.attempt(call, part, None).map_err(|(halt, _)| halt);
-        self.program = kept;
-        if let Some(tuner) = &mut self.tuner {
-            tuner.review(&mut self.program, &unfinished, self.work - before);
-        }
-        answers.map_err(|halt| match halt {
-            Halt::Stopped(stop) => *stop,
-            Halt::Overdue => unreachable!("it had no deadline"),
-        })
-    }
-
-    /// A halt comes with the procedures that it has cut short.
-    fn attempt(&mut self, call: Call, part: Part, allowance: Option<u64>) -> Result<Vec<Term>, (Halt, Vec<usize>)> {
-        let (rules, codes) = (Arc::clone(&self.rules), Arc::clone(&self.program.codes));
-        let callee = self.program.entry(&rules, &self.terms, call);
-        self.deadline = allowance.map_or(u64::MAX, |allowance| self.work + allowance);
-        let table = self.solve(&Context { rules: &rules, codes: &codes }, &callee, &[]);
-        let overgrown = |Overgrown| Fault::overgrown(rules.place_of(call)).into();
-        let answers = table.and_then(|table| self.answers(callee.procedure, table, part).map_err(overgrown));
-        answers.map_err(|halt| (halt, self.unwind()))
-    }
-
     fn answers(&mut self, procedure: usize, table: Option<u32>, part: Part) -> Result<Vec<Term>, Overgrown> {
         let (Procedure { shape, tables, .. }, terms) = (&self.program.procedures[procedure], &mut self.terms);
         let Some(table) = table else { return Ok(Vec::new()) };
@@ -245,7 +213,7 @@ impl Interpreter {
         if self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) {
             self.poll()?;
         }
-        if self.work > self.deadline { Err(Halt::Overdue) } else { Ok(()) }
+        if self.work > self.deadline.0 { self.meet_deadline() } else { Ok(()) }
     }
 
     fn poll(&self) -> Result<(), Stop> {

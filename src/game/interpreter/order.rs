@@ -1,10 +1,25 @@
 //! A first guess at the order in which to read a body.
 //!
-//! Authors try their rules on provers that read from left to right, so the written order is seldom bad, and the guess
-//! leaves it only for what is known to be cheap: tests, lookups with one answer, and smaller sets of stored facts.
+//! Both guesses start with what is known to be cheap: tests, and lookups with one answer. They differ in which search
+//! they take next.
 
 use crate::game::rules::{Lifetime, Origin, Pattern, Relation, Rule, Rules, Test, Variable};
 use crate::game::term::Terms;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guess {
+    /// The search that is written first, unless a few stored facts narrow it down. Authors try their rules on provers
+    /// that read from left to right, so this is seldom bad.
+    Written,
+    /// The search with the largest share of its variables bound.
+    MostBound,
+}
+
+impl Guess {
+    pub fn other(self) -> Self {
+        if self == Self::Written { Self::MostBound } else { Self::Written }
+    }
+}
 
 /// What a literal is, once some variables are bound. The earlier kinds are read first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,32 +35,8 @@ enum Kind {
     Enumeration,
 }
 
-/// The positions of the rule's literals. Those of `start` come first, as far as what they need allows, and the others
-/// follow by the guess. Where that sees no difference, they keep their order in `all`.
-pub fn order(rules: &Rules, terms: &Terms, rule: &Rule, bound: &[bool], start: &[usize], all: &[usize]) -> Vec<usize> {
-    let mut remaining = all.to_vec();
-    let Some(needs) = rule.needs.as_ref().filter(|_| rules.may_reorder(rule)) else { return remaining };
-    let variables = rule.body.iter().map(|literal| literal.test.variables()).collect();
-    let mut guess = Guess { rules, terms, rule, variables, bound: bound.to_vec() };
-    let mut order = Vec::new();
-    while !remaining.is_empty() {
-        let is_ready = |&literal: &usize| needs[literal].iter().all(|&variable| guess.bound[variable]);
-        let ready: Vec<usize> = remaining.iter().copied().filter(is_ready).collect();
-        let best = ready.iter().copied().min_by_key(|&literal| guess.kind(literal)).unwrap_or(remaining[0]);
-        let next = match (guess.kind(best), start.iter().find(|literal| ready.contains(literal))) {
-            (Kind::Comparison, _) => best,
-            (_, Some(&given)) => given,
-            (Kind::Search, None) => guess.search(best, &ready),
-            _ => best,
-        };
-        remaining.retain(|&literal| literal != next);
-        rule.body[next].test.binds().into_iter().for_each(|variable| guess.bound[variable] = true);
-        order.push(next);
-    }
-    order
-}
-
-struct Guess<'a> {
+/// A body that is being put in order.
+pub struct Body<'a> {
     rules: &'a Rules,
     terms: &'a Terms,
     rule: &'a Rule,
@@ -54,7 +45,45 @@ struct Guess<'a> {
     bound: Vec<bool>,
 }
 
-impl Guess<'_> {
+impl<'a> Body<'a> {
+    /// `bound` says of each variable whether the call binds it.
+    pub fn new(rules: &'a Rules, terms: &'a Terms, rule: &'a Rule, bound: &[bool]) -> Self {
+        let variables = rule.body.iter().map(|literal| literal.test.variables()).collect();
+        Self { rules, terms, rule, variables, bound: bound.to_vec() }
+    }
+
+    /// The positions of the literals. Those of `start` come first, as far as what they need allows, and the others
+    /// follow by the guess, which takes them to be written in the order of `all`.
+    pub fn order(mut self, guess: Guess, start: &[usize], all: &[usize]) -> Vec<usize> {
+        let mut remaining = all.to_vec();
+        let Some(needs) = self.rule.needs.as_ref().filter(|_| self.rules.may_reorder(self.rule)) else {
+            return remaining;
+        };
+        let mut order = Vec::new();
+        while !remaining.is_empty() {
+            let is_ready = |&literal: &usize| needs[literal].iter().all(|&variable| self.bound[variable]);
+            let ready: Vec<usize> = remaining.iter().copied().filter(is_ready).collect();
+            let best = ready.iter().copied().min_by_key(|&literal| self.kind(literal)).unwrap_or(remaining[0]);
+            let next = match (self.kind(best), start.iter().find(|literal| ready.contains(literal)), guess) {
+                (Kind::Comparison, ..) => best,
+                (_, Some(&given), _) => given,
+                (Kind::Search, None, Guess::Written) => self.narrowing(best, &ready),
+                (Kind::Search, None, Guess::MostBound) => self.most_bound(&ready).unwrap_or(best),
+                _ => best,
+            };
+            remaining.retain(|&literal| literal != next);
+            self.rule.body[next].test.binds().into_iter().for_each(|variable| self.bound[variable] = true);
+            order.push(next);
+        }
+        order
+    }
+
+    fn most_bound(&self, ready: &[usize]) -> Option<usize> {
+        let share = |literal: usize| 1000 * self.unbound(literal).count() / self.variables[literal].len();
+        let searches = ready.iter().copied().filter(|&literal| self.kind(literal) == Kind::Search);
+        searches.min_by_key(|&literal| (share(literal), self.derived(literal).is_some()))
+    }
+
     fn kind(&self, literal: usize) -> Kind {
         let (test, unbound) = (&self.rule.body[literal].test, self.unbound(literal).count());
         let is_test = unbound == 0 || matches!(test, Test::Lacks(_));
@@ -69,12 +98,12 @@ impl Guess<'_> {
     }
 
     /// The search that was written first, unless another narrows it down for clearly less.
-    fn search(&self, first: usize, ready: &[usize]) -> usize {
+    fn narrowing(&self, first: usize, ready: &[usize]) -> usize {
         let (is_connected, derived) = (self.is_connected(first), self.derived(first));
         let is_view = derived.is_some_and(|relation| relation.lifetime != Lifetime::Game);
         let answers = match derived {
             None => self.stored_answers(first),
-            Some(_) if is_view => 16.0,
+            Some(_) if is_view => 40.0,
             Some(_) => self.assumed_answers(first),
         };
         let answers_of = |other: usize| {

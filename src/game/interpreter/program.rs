@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clause::{Callee, Code, Register};
 use super::index::Layout;
+use super::order::Guess;
 use super::rows::Places;
 use super::shape::Shape;
 use super::tables::Tables;
@@ -56,12 +57,13 @@ pub struct Program {
     pub sizes: [usize; 3],
     /// The relations that are computed whole, and then indexed.
     pub whole: FxHashSet<usize>,
+    pub guess: Guess,
     /// By procedure and rule: the orders that have proved better than the first guess.
     pub orders: FxHashMap<(usize, usize), Vec<usize>>,
 }
 
-impl Default for Program {
-    fn default() -> Self {
+impl Program {
+    pub fn new(guess: Guess) -> Self {
         Self {
             procedures: Vec::new(),
             codes: Arc::default(),
@@ -71,12 +73,11 @@ impl Default for Program {
             in_use: Default::default(),
             sizes: [0; 3],
             whole: FxHashSet::default(),
+            guess,
             orders: FxHashMap::default(),
         }
     }
-}
 
-impl Program {
     pub fn procedure(&mut self, rules: &Rules, source: Source, shape: Shape) -> usize {
         *self.numbers.entry((source, shape)).or_insert_with_key(|(_, shape)| {
             let lifetime = match source {

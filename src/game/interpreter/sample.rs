@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
+use super::attempt::Deadline;
 use super::{Interpreter, Part};
 use crate::game::rules::Call;
 use crate::game::term::Term;
@@ -91,7 +92,7 @@ impl Interpreter {
                 Question::Moves(moves) => self.set_moves(moves),
                 Question::Call(call) => {
                     let left = allowance.checked_sub(self.work - before)?;
-                    self.attempt(*call, Part::LastArgument, Some(left)).ok()?;
+                    self.attempt(*call, Part::LastArgument, left, Deadline::GiveUp).ok()?;
                 }
             }
         }

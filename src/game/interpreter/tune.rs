@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Interpreter;
-use super::order::order;
+use super::order::{Body, Guess};
 use super::program::Program;
 use super::sample::{Episode, Profile, Recorder};
 use crate::base::sort;
@@ -18,6 +18,9 @@ use crate::game::rules::{Lifetime, Rules};
 
 /// Play that takes less work is over in a few milliseconds.
 const WORK_BEFORE_TUNING: u64 = 300_000;
+/// The large gains come early. After this much play, trials get only one in so many parts of its work.
+const EAGER_WORK: u64 = 60_000_000;
+const LATER_SHARE: u64 = 8;
 const MIN_EPISODES: usize = 4;
 const MAX_TUNED_LITERALS: usize = 32;
 /// A clause is left alone if it takes less than this share of the work.
@@ -71,6 +74,11 @@ impl Tuner {
     /// The work after which orders that were good for the sample are taken to be bad for the current state.
     pub fn allowance(&self) -> u64 {
         MIN_ALLOWANCE.max(8 * self.heaviest)
+    }
+
+    /// Forgets all that it knows of the program, which has been replaced.
+    pub fn start_again(&mut self) {
+        *self = Self { recorder: std::mem::take(&mut self.recorder), entered: self.entered, ..Self::default() };
     }
 
     /// An answer that was given up in these procedures has taken so much work without tuning. If that is clearly less,
@@ -136,7 +144,7 @@ impl Interpreter {
         let is_due = played >= tuner.next_survey.max(WORK_BEFORE_TUNING) && episodes.len() >= MIN_EPISODES;
         if is_due || !tuner.changes.is_empty() {
             let (rules, moves, before) = (Arc::clone(&self.rules), self.moves.clone(), self.work);
-            tuner.credit += work as i64;
+            tuner.credit += (if played < EAGER_WORK { work } else { work / LATER_SHARE }) as i64;
             if is_due && tuner.credit > 0 {
                 self.survey(&rules, &mut tuner);
             }
@@ -219,7 +227,11 @@ impl Interpreter {
         let literal = shifted.remove(shift.from);
         shifted.insert(shift.to, literal);
         let start = if shift.guesses_rest { &shifted[..=shift.to] } else { &shifted };
-        let new = order(rules, &self.terms, &rules.rules[reading.rule], &reading.bound, start, &shifted);
+        let new = Body::new(rules, &self.terms, &rules.rules[reading.rule], &reading.bound).order(
+            Guess::Written,
+            start,
+            &shifted,
+        );
         if new == reading.order || !tuner.tried_orders.insert((id, new.clone())) {
             return false;
         }

@@ -16,6 +16,7 @@ use super::syntax::{Dialect, Form, Node};
 
 pub const MAX_DEPTH: u16 = 1000;
 pub const MAX_SIZE: u32 = 100_000;
+const REMEMBERED_NATURALS: usize = 1024;
 const MAX_TERMS: usize = 20_000_000;
 
 /// It has a meaning only beside the [`Terms`] that made it.
@@ -65,6 +66,8 @@ pub struct Terms {
     symbols: Vec<Symbol>,
     by_name: FxHashMap<Box<str>, Term>,
     compounds: HashTable<Term>,
+    /// The numeral of each small natural number that has been computed, and a hole for the others.
+    naturals: Vec<Term>,
 }
 
 impl Terms {
@@ -76,6 +79,7 @@ impl Terms {
             symbols: Vec::new(),
             by_name: FxHashMap::default(),
             compounds: HashTable::new(),
+            naturals: vec![Term::HOLE; REMEMBERED_NATURALS],
         };
         for reserved in ["_", "…", ""] {
             terms.add_symbol(reserved);
@@ -127,6 +131,10 @@ impl Terms {
 
     /// The symbol that spells `value` as JavaScript does: `1e+21`, `1e-7`, and without an exponent between those.
     pub fn numeral(&mut self, value: f64) -> Result<Term, Overgrown> {
+        let natural = Some(value as usize).filter(|&natural| natural < REMEMBERED_NATURALS && natural as f64 == value);
+        if let Some(numeral) = natural.map(|natural| self.naturals[natural]).filter(|&known| known != Term::HOLE) {
+            return Ok(numeral);
+        }
         if self.entries.len() >= MAX_TERMS {
             return Err(Overgrown);
         }
@@ -137,7 +145,9 @@ impl Terms {
             1e21.. => format!("{value:e}").replace('e', "e+"),
             _ => value.to_string(),
         };
-        Ok(self.symbol(&text))
+        let numeral = self.symbol(&text);
+        natural.into_iter().for_each(|natural| self.naturals[natural] = numeral);
+        Ok(numeral)
     }
 
     pub fn compound(&mut self, functor: Term, arguments: &[Term]) -> Result<Term, Overgrown> {
