@@ -74,6 +74,16 @@ pub enum Action {
         callee: Callee,
         expected: bool,
     },
+    /// The same for a ground fact of the state: the one in a register, or a compound of those in several.
+    IsTrue {
+        fact: Register,
+        expected: bool,
+    },
+    IsTrueOf {
+        functor: Term,
+        arguments: Registers,
+        expected: bool,
+    },
     /// Makes a call. The register `cursor` gets the place before the first answer, and the next one the table.
     Open {
         callee: Callee,

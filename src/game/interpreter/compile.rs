@@ -196,6 +196,9 @@ impl<'a> Compiler<'a> {
     /// `mentions` says how often each variable occurs in what the clause reads.
     fn literal(&mut self, test: &Test, mentions: &[usize]) {
         match test {
+            Test::Holds(atom) | Test::Lacks(atom) if atom.origin == Origin::State && self.is_bound(&atom.pattern) => {
+                self.is_true(&atom.pattern, matches!(test, Test::Holds(_)));
+            }
             Test::Holds(atom) => {
                 let is_unread = |part: &Pattern| matches!(part, Pattern::Variable(it) if mentions[*it] == 1);
                 let (callee, outputs) = self.callee(atom, &|outputs| outputs.iter().all(is_unread));
@@ -219,6 +222,23 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn is_true(&mut self, fact: &Pattern, expected: bool) {
+        let action = if let Pattern::Compound(functor, parts) = fact {
+            let arguments = self.values(parts);
+            self.read(&arguments);
+            Action::IsTrueOf { functor: *functor, arguments, expected }
+        } else {
+            let fact = self.value(fact);
+            self.read(&[fact]);
+            Action::IsTrue { fact, expected }
+        };
+        self.actions.push(action);
+    }
+
+    fn is_bound(&self, pattern: &Pattern) -> bool {
+        pattern.variables().into_iter().all(|variable| self.homes[variable].is_some())
+    }
+
     fn builtin(&mut self, builtin: Builtin, arguments: &[Pattern]) {
         let (inputs, pattern) = builtin.split(arguments, |variable| self.homes[variable].is_some());
         let inputs = self.values(inputs);
@@ -239,10 +259,9 @@ impl<'a> Compiler<'a> {
     /// The call of an atom, and the patterns for its outputs. Given those, `is_test` says that their values are of no use.
     fn callee(&mut self, atom: &Atom, is_test: &dyn Fn(&[Pattern]) -> bool) -> (Site, Vec<Pattern>) {
         let relation = if let Origin::Relation(it) = atom.origin { Some(&self.rules.relations[it]) } else { None };
-        let is_bound = |part: &Pattern| part.variables().into_iter().all(|variable| self.homes[variable].is_some());
         let (shape, leaves) = match relation.is_some_and(|relation| relation.ignores_call) {
             true => (Shape::Output, Leaves { inputs: Vec::new(), outputs: vec![atom.pattern.clone()] }),
-            false => Shape::of_atom(&atom.pattern, self.terms, &is_bound),
+            false => Shape::of_atom(&atom.pattern, self.terms, &|part| self.is_bound(part)),
         };
         let is_recursive = relation.is_some_and(|it| it.cycle == self.rules.relations[self.relation].cycle);
         let procedure = self.program.callee(self.rules, atom.origin, shape, is_test(&leaves.outputs), !is_recursive);

@@ -119,7 +119,7 @@ impl Interpreter {
             tuner: None,
             profile: None,
             atoms: Default::default(),
-            scratch: Vec::new(),
+            scratch: index::scratch(),
         }
     }
 
@@ -179,7 +179,7 @@ impl Interpreter {
     fn answers(&mut self, procedure: usize, table: Option<u32>, part: Part) -> Result<Vec<Term>, Overgrown> {
         let (Procedure { shape, tables, .. }, terms) = (&self.program.procedures[procedure], &mut self.terms);
         let Some(table) = table else { return Ok(Vec::new()) };
-        let (inputs, mut answers) = (tables.inputs(table), Vec::new());
+        let (inputs, mut answers) = (tables.inputs(table), Vec::with_capacity(tables.size().min(128)));
         for mut outputs in tables.answers(table) {
             answers.extend(match (part, shape.arguments().last()) {
                 (Part::Atom, _) => Some(shape.join(terms, &mut { inputs }, &mut outputs)?),

@@ -20,7 +20,7 @@ pub enum Source {
     Rules(usize),
     /// The same, but only to learn whether a call has an answer.
     Existence(usize),
-    /// An index, made at the first call, that answers all the others too.
+    /// An index of answers that are already there.
     Index(Indexed),
 }
 
@@ -41,6 +41,8 @@ pub struct Procedure {
     pub tables: Tables,
     /// It has been called since its tables were last cleared.
     pub is_in_use: bool,
+    /// It is an index that has tables only for the calls so far.
+    pub is_partial: bool,
 }
 
 pub struct Program {
@@ -91,7 +93,15 @@ impl Program {
             let outputs = if matches!(source, Source::Existence(_)) { 0 } else { shape.count(&Shape::Output) };
             let (tables, shape) = (Tables::new(shape.count(&Shape::Input), outputs), shape.clone());
             let layout = Box::new(Layout::new(&shape));
-            self.procedures.push(Procedure { source, shape, layout, lifetime, tables, is_in_use: false });
+            self.procedures.push(Procedure {
+                source,
+                shape,
+                layout,
+                lifetime,
+                tables,
+                is_in_use: false,
+                is_partial: false,
+            });
             self.procedures.len() - 1
         })
     }
@@ -143,7 +153,7 @@ impl Program {
             for procedure in in_use.drain(..) {
                 let procedure = &mut self.procedures[procedure];
                 procedure.tables.clear();
-                procedure.is_in_use = false;
+                (procedure.is_in_use, procedure.is_partial) = (false, false);
             }
         }
     }

@@ -37,6 +37,12 @@ impl Interpreter {
                 empty.into_iter().for_each(|table| tables.table(table).is_exhausted = true);
                 return Ok((table != empty) == expected);
             }
+            Action::IsTrue { fact, expected } => return Ok(self.state.holds(registers[fact as usize]) == expected),
+            Action::IsTrueOf { functor, ref arguments, expected } => {
+                self.work += 3;
+                let fact = self.terms.find_compound(functor, &values(registers, arguments));
+                return Ok(fact.is_some_and(|fact| self.state.holds(fact)) == expected);
+            }
             Action::Open { ref callee, cursor } => {
                 let Some(table) = self.solve(context, callee, &clause.registers)? else { return Ok(false) };
                 self.program.registers[cursor as usize..][..2].copy_from_slice(&[Term(NO_ANSWER), Term(table)]);

@@ -98,7 +98,12 @@ impl Shape {
 
     #[inline(never)]
     pub fn split_arguments(&self, terms: &Terms, arguments: &[Term], leaves: &mut Vec<Term>) -> bool {
-        self.arguments().iter().zip(arguments).all(|(part, &argument)| part.split(terms, argument, leaves))
+        for (part, &argument) in self.arguments().iter().zip(arguments) {
+            if !part.split(terms, argument, leaves) {
+                return false;
+            }
+        }
+        true
     }
 
     /// The term of this shape. It takes its leaves off the ends of `inputs` and `outputs`.

@@ -59,9 +59,10 @@ impl Interpreter {
             self.start_using(context, callee.procedure)?;
         }
         let Program { procedures, registers, sizes, .. } = &mut self.program;
-        let Procedure { source, tables, lifetime, .. } = &mut procedures[callee.procedure];
+        let Procedure { source, tables, lifetime, is_partial, .. } = &mut procedures[callee.procedure];
         let inputs = callee.inputs.row(registers);
         let table = match (tables.find(inputs), source) {
+            (Err(_), _) if *is_partial => return Ok(self.scan(context, callee)),
             (found, Source::Index(_)) => return Ok(found.ok()),
             (Ok(table), _) => table,
             (Err(slot), _) => {
@@ -83,7 +84,7 @@ impl Interpreter {
     #[inline(never)]
     fn start_using(&mut self, context: &Context, number: usize) -> Result<(), Halt> {
         if let Source::Index(indexed) = self.program.procedures[number].source {
-            self.fill_index(context, number, indexed)?;
+            self.open_index(context, number, indexed)?;
         }
         let procedure = &mut self.program.procedures[number];
         procedure.is_in_use = true;

@@ -8,6 +8,8 @@ use crate::game::term::{Term, Terms};
 pub struct Facts {
     /// Sorted by number.
     pub given: Vec<Term>,
+    /// By term: whether it is one of them.
+    holds: Vec<bool>,
     /// Only for rules that can show the order: the place of each initial fact, and the facts in the order to show.
     ordered: Option<(FxHashMap<Term, usize>, Vec<Term>)>,
 }
@@ -24,13 +26,20 @@ impl Facts {
     }
 
     pub fn replace(&mut self, facts: impl Iterator<Item = Term>, terms: &Terms) {
-        self.given.clear();
+        self.given.drain(..).for_each(|fact| self.holds[fact.0 as usize] = false);
         self.given.extend(facts);
+        self.holds.resize(terms.count(), false);
+        self.given.iter().for_each(|fact| self.holds[fact.0 as usize] = true);
         if let Some((places, ordered)) = &mut self.ordered {
             ordered.clone_from(&self.given);
             terms.sort(ordered);
             crate::base::sort::by_key(ordered, |fact| places.get(fact).copied().unwrap_or(usize::MAX));
         }
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, fact: Term) -> bool {
+        self.holds.get(fact.0 as usize) == Some(&true)
     }
 
     pub fn in_order(&self) -> &[Term] {

@@ -53,6 +53,16 @@ impl Tables {
         self.tables.len() + self.links.len()
     }
 
+    pub fn call_count(&self) -> usize {
+        self.tables.len()
+    }
+
+    /// Whether these are the inputs of the table's call.
+    #[inline(always)]
+    pub fn is(&self, table: u32, inputs: Row) -> bool {
+        self.calls.is(table, inputs)
+    }
+
     pub fn clear(&mut self) {
         self.calls.clear();
         self.tables.clear();

@@ -18,8 +18,9 @@ use crate::game::rules::{Lifetime, Rules};
 
 /// Play that takes less work is over in a few milliseconds.
 const WORK_BEFORE_TUNING: u64 = 300_000;
-/// The large gains come early. After this much play, trials get only one in so many parts of its work.
+/// The large gains come early, and in costly states. Otherwise trials get only one in so many parts of the work.
 const EAGER_WORK: u64 = 60_000_000;
+const HEAVY_EPISODE: u64 = 5_000;
 const LATER_SHARE: u64 = 8;
 const MIN_EPISODES: usize = 4;
 const MAX_TUNED_LITERALS: usize = 32;
@@ -144,7 +145,8 @@ impl Interpreter {
         let is_due = played >= tuner.next_survey.max(WORK_BEFORE_TUNING) && episodes.len() >= MIN_EPISODES;
         if is_due || !tuner.changes.is_empty() {
             let (rules, moves, before) = (Arc::clone(&self.rules), self.moves.clone(), self.work);
-            tuner.credit += (if played < EAGER_WORK { work } else { work / LATER_SHARE }) as i64;
+            tuner.credit +=
+                (if played < EAGER_WORK && work >= HEAVY_EPISODE { work } else { work / LATER_SHARE }) as i64;
             if is_due && tuner.credit > 0 {
                 self.survey(&rules, &mut tuner);
             }

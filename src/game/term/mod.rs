@@ -150,12 +150,20 @@ impl Terms {
         Ok(numeral)
     }
 
+    /// The compound, if it has been made.
+    #[inline]
+    pub fn find_compound(&self, functor: Term, arguments: &[Term]) -> Option<Term> {
+        let same = |&term: &Term| self.arguments_if(term, functor, arguments.len()) == Some(arguments);
+        self.compounds.find(FxBuildHasher.hash_one((functor, arguments)), same).copied()
+    }
+
+    #[inline]
     pub fn compound(&mut self, functor: Term, arguments: &[Term]) -> Result<Term, Overgrown> {
+        self.find_compound(functor, arguments).map_or_else(|| self.add_compound(functor, arguments), Ok)
+    }
+
+    fn add_compound(&mut self, functor: Term, arguments: &[Term]) -> Result<Term, Overgrown> {
         let hash = FxBuildHasher.hash_one((functor, arguments));
-        let same = |&term: &Term| self.functor(term) == functor && self.arguments(term) == arguments;
-        if let Some(&term) = self.compounds.find(hash, same) {
-            return Ok(term);
-        }
         let start = self.arguments.len() as u32;
         let mut entry = Entry { functor, start, arity: arguments.len() as u32, size: 1, depth: 1, has_holes: false };
         for part in arguments.iter().map(|&argument| self.entry(argument)) {
