@@ -167,7 +167,7 @@ impl Rulesheet {
         let mut interpreter = Interpreter::new(Arc::new(lowered.rules), lowered.terms, control.clone());
         interpreter.set_state(state.into_iter()).map_err(QueryError::Stopped)?;
         let instances = |(node, query): (&Node, &rules::Query)| {
-            let answers = interpreter.ask(query.call).map_err(QueryError::Stopped)?.to_vec();
+            let answers = interpreter.ask_atoms(query.call).map_err(QueryError::Stopped)?;
             Ok(answers.into_iter().map(|answer| instance(node, query, &interpreter.terms, answer)).collect())
         };
         queries.iter().zip(&lowered.queries).map(instances).collect()

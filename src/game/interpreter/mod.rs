@@ -162,10 +162,15 @@ impl Interpreter {
     }
 
     /// The atoms that fit `call`, in the order found.
+    pub fn ask_atoms(&mut self, call: Call) -> Result<Vec<Term>, Stop> {
+        self.answer(call, Part::Atom)
+    }
+
+    /// The same, for a call that is made again and again.
     pub fn ask(&mut self, call: Call) -> Result<&[Term], Stop> {
         let lifetime = self.rules.lifetime(call.origin) as usize;
         if !self.atoms[lifetime].contains_key(&call) {
-            let atoms = self.answer(call, Part::Atom)?;
+            let atoms = self.ask_atoms(call)?;
             self.atoms[lifetime].insert(call, atoms.into());
         }
         Ok(&self.atoms[lifetime][&call])

@@ -48,9 +48,9 @@ impl RuleMachine {
         let calls = &sheet.rules.calls;
         interpreter.tick()?;
         interpreter.set_state(unpack(state))?;
-        position.reset(!interpreter.ask(calls.terminal)?.is_empty(), sheet.seats());
+        position.reset(!interpreter.ask_atoms(calls.terminal)?.is_empty(), sheet.seats());
         position.is_sought =
-            sheet.sought.map_or(Ok(false), |call| interpreter.ask(call).map(|found| !found.is_empty()))?;
+            sheet.sought.map_or(Ok(false), |call| interpreter.ask_atoms(call).map(|found| !found.is_empty()))?;
         if position.is_terminal {
             for (&call, role) in sheet.goal_calls.iter().zip(0..) {
                 let mut values = interpreter.ask_values(call)?;
@@ -82,15 +82,22 @@ impl RuleMachine {
         interpreter.tick()?;
         interpreter.set_state(unpack(state))?;
         interpreter.set_moves(&moves);
-        Ok(pack(match sheet.rules.calls.update {
-            Update::Replace { next, .. } => interpreter.ask_values(next)?,
-            Update::Change { additions, deletions } => {
-                let mut deleted = interpreter.ask(deletions)?.to_vec();
-                deleted.sort_unstable();
-                let kept = unpack(state).filter(|fact| deleted.binary_search(fact).is_err());
-                kept.chain(interpreter.ask(additions)?.iter().copied()).collect()
+        let (additions, deletions) = match sheet.rules.calls.update {
+            Update::Replace { next, .. } => return interpreter.ask_values(next).map(pack),
+            Update::Change { additions, deletions } => (additions, deletions),
+        };
+        let mut successor = State::from_slice(state);
+        for fact in interpreter.ask_atoms(deletions)? {
+            if let Ok(at) = successor.binary_search(&fact.0.into()) {
+                successor.remove(at);
             }
-        }))
+        }
+        for fact in interpreter.ask_atoms(additions)? {
+            if let Err(at) = successor.binary_search(&fact.0.into()) {
+                successor.insert(at, fact.0.into());
+            }
+        }
+        Ok(successor)
     }
 }
 
