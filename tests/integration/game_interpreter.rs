@@ -123,8 +123,16 @@ fn sheet(rules: &[Rule], facts: &BTreeSet<Fact>, mut seed: u64) -> String {
             Literal::Lacks(relation, pair) => format!("(not {})", condition(relation, pair)),
             Literal::Distinct([left, right]) => format!("(distinct {} {})", spell(left), spell(right)),
         };
-        let binds =
-            |variable| rule.body.iter().any(|it| matches!(it, Literal::Holds(_, pair) if pair.contains(&variable)));
+        // A recursion may not wrap a variable deeper than it finds it.
+        let binds = |variable| {
+            let is_wrapped = |asked| variable == rule.head[1] && asked / STRATUM == rule.relation / STRATUM;
+            rule.body.iter().any(|literal| match *literal {
+                Literal::Holds(asked, [first, second]) => {
+                    second == variable || (first == variable && !is_wrapped(asked))
+                }
+                _ => false,
+            })
+        };
         let domains = (0..VARIABLES.len()).filter(|&it| !binds(it)).map(|it| format!("(d {})", VARIABLES[it]));
         let mut body: Vec<String> = rule.body.iter().map(literal).chain(domains).collect();
         shuffle(&mut body, &mut seed);

@@ -33,7 +33,7 @@ impl Program {
         }
         clauses.extend(numbers.into_iter().filter_map(|rule| self.clause(rules, terms, procedure, &inputs, rule)));
         let may_grow = rules.relations[relation].is_pure && rules.relations[relation].has_growing_calls;
-        let when_deep = may_grow.then(|| Compiler::new(self, rules, terms, procedure, &inputs).from_open_call());
+        let when_deep = may_grow.then(|| Compiler::new(self, rules, terms, procedure, &inputs).open_call_filter());
         let span = rules.rules[rules.relations[relation].rules[0]].span;
         let code = Arc::new(Code { inputs, clauses, when_deep, span });
         self.set_code(procedure, Some(Arc::clone(&code)));
@@ -118,7 +118,7 @@ impl<'a> Compiler<'a> {
         self.finish(outputs.collect(), None)
     }
 
-    fn from_open_call(mut self) -> Arc<Clause> {
+    fn open_call_filter(mut self) -> Arc<Clause> {
         let procedure = self.program.procedure(self.rules, Source::Rules(self.relation), Shape::Output);
         let atom = self.answers(Site { procedure, inputs: Registers::default(), is_recursive: true }, 1).start;
         let mut outputs = Vec::new();
