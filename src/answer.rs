@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use crate::base::control::{Control, Cutoff, Progress};
 use crate::check::{Request, crash};
-use crate::game::{self, Dialect, FaultKind, Game, QueryError, Session, Solver, Stop};
+use crate::game::{self, Dialect, FaultKind, Game, Limits, Opening, QueryError, Session, Stop};
 use crate::host::clock::Instant;
 use crate::report::json;
 use crate::report::text::{self, escape_controls};
@@ -85,21 +85,50 @@ impl LoadedGame {
         Ok((json!({"perft": counts}), format!("depth  {:>15}\n{}", "sequences", lines.collect::<String>())))
     }
 
-    pub fn solve(&mut self, request: &Request, control: &Control) -> GameResult {
+    /// Solves the position after `opening`.
+    pub fn solve(
+        &mut self,
+        opening: &Opening,
+        wants_all_moves: bool,
+        request: &Request,
+        control: &Control,
+    ) -> GameResult {
         control.report(Progress::Started { name: "solve".to_owned() });
-        let solve =
-            |game: &_, control: &_| game::solve(game, &mut Solver::new(request.max_states, request.memory), control);
-        let solution = self.game.run(control, solve)?;
-        let steps = solution.line.iter().zip(1..);
-        let steps = steps.map(|(moves, step)| format!("{step:>4}  {}\n", escape_controls(&moves.join("  "))));
-        let text = format!(
-            "Under best play: {} (states solved: {})\n{}",
-            self.list_by_role(&solution.value),
-            count(solution.states as u64),
-            steps.collect::<String>()
-        );
-        let line: Json = solution.line.into_iter().map(|moves| self.by_seat(moves)).collect();
-        Ok((json!({"roles": self.game.sheet.role_names(), "value": self.by_role(solution.value), "line": line}), text))
+        let limits = Limits { threads: request.thread_count(), max_states: request.max_states, memory: request.memory };
+        let solution =
+            self.game.run(control, |game, control| game::solve(game, opening, wants_all_moves, limits, control))?;
+        let show = |moves: &[String]| escape_controls(&moves.join("  ")).into_owned();
+        let (value, positions) = (self.list_by_role(&solution.value), count(solution.positions));
+        let mut text = format!("Under best play: {value} (positions searched: {positions})\n");
+        for (moves, step) in solution.line.iter().zip(opening.length() + 1..) {
+            text += &format!("{step:>4}  {}\n", show(moves));
+        }
+        match solution.first_steps.as_deref() {
+            None => text += "`--all-moves` gives the value of each first move.\n",
+            Some([] | [_]) => {}
+            Some(steps) => {
+                let width = steps.iter().map(|step| show(&step.moves).chars().count()).max().unwrap_or(0);
+                text += "After each first move:\n";
+                for step in steps {
+                    let value = step.value.as_ref().map_or("no value".to_owned(), |value| self.list_by_role(value));
+                    text += &format!("      {:width$}  {value}\n", show(&step.moves));
+                }
+            }
+        }
+        let first_moves = solution.first_steps.map(|steps| {
+            let fields =
+                steps.into_iter().map(|step| (self.by_seat(step.moves), step.value.map(|it| self.by_role(it))));
+            fields.map(|(moves, value)| json!({"move": moves, "value": value})).collect::<Json>()
+        });
+        let fields = json!({
+            "roles": self.game.sheet.role_names(),
+            "value": self.by_role(solution.value),
+            "line": solution.line.into_iter().map(|moves| self.by_seat(moves)).collect::<Json>(),
+            "moves": first_moves,
+            "positions": solution.positions,
+            "method": solution.method,
+        });
+        Ok((fields, text))
     }
 
     /// JSON has a fault of the game among its fields. Otherwise that is a diagnostic.

@@ -37,7 +37,7 @@ pub use player::MAX_PLAYOUTS;
 pub use playout::{FaultyPlay, Playouts, Width};
 pub use rulesheet::{QueryError, Rulesheet, load};
 pub use session::Session;
-pub use solve::{BEST_SCORE, Solver, solve};
+pub use solve::{BEST_SCORE, Limits, Opening, OpeningError, solve};
 pub use statistics::{CONFIDENCE, Sample};
 pub use stop::{FaultKind, Stop};
 pub use syntax::{Dialect, detect, parse_phrase, parse_text, split_moves};

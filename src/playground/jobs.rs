@@ -137,7 +137,7 @@ impl Job {
         }
         let mut loaded = LoadedGame::new(source, dialect, request.engine, request.memory, control)?;
         let result = match self.command {
-            Command::Solve => loaded.solve(request, control),
+            Command::Solve => loaded.solve(&Default::default(), false, request, control),
             _ => loaded.perft(self.flags.depth.into(), 1, control),
         };
         Ok(loaded.answer(result, self.flags.json))

@@ -37,5 +37,5 @@ pub use options::Options;
 #[cfg(any(feature = "cluster", test))]
 pub use peers::{Delivery, StateBatch, owner};
 pub use peers::{Peers, Topic, gather};
-pub use store::Region;
+pub use store::{Region, scale};
 pub use system::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};

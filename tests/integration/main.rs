@@ -15,6 +15,7 @@ mod fmt;
 mod game_engines;
 mod game_interpreter;
 mod game_server;
+mod game_solver;
 mod games;
 mod generated;
 mod generator;

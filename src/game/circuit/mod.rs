@@ -3,13 +3,16 @@
 //! Invariant: a node's operands are older than it, and no two nodes have the same operation and operands.
 
 mod arithmetic;
+mod assignment;
 #[cfg(feature = "native")]
 mod codegen;
 mod native;
 mod program;
+mod sat;
 
 pub use native::Compiled;
 pub use program::Program;
+pub use sat::Satisfaction;
 
 use std::ops::Not;
 

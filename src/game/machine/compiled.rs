@@ -14,18 +14,18 @@ use crate::game::rulesheet::Rulesheet;
 use crate::game::stop::Stop;
 use crate::game::term::{Term, Terms};
 
-const LANES: usize = 64;
+pub(super) const LANES: usize = 64;
 /// With fewer states than this, moving single bits is quicker than transposing whole words.
 const FEW_LANES: usize = 4;
 const GATES_BETWEEN_POLLS: usize = 100_000;
 
 pub struct CompiledGame {
-    sheet: Arc<Rulesheet>,
+    pub(super) sheet: Arc<Rulesheet>,
     pub grounded: Grounded,
     /// From facts to `terminal`, the query of `--find`, the legal moves, `control` and the goals.
-    view: Compiled,
+    pub(super) view: Compiled,
     /// From facts and moves to the next facts, and lastly to whether the step leaves them.
-    step: Compiled,
+    pub(super) step: Compiled,
     /// For each seat, the input of `step` for each move.
     move_slots: Vec<FxHashMap<Term, usize>>,
     playouts: OnceLock<PlayoutCircuit>,
@@ -60,12 +60,16 @@ impl CompiledGame {
         self.playouts.get_or_init(|| PlayoutCircuit::new(&self.sheet, &self.grounded))
     }
 
+    pub fn gate_count(&self) -> usize {
+        self.view.program.gate_count() + self.step.program.gate_count()
+    }
+
     pub(super) fn sizes(&self) -> [(&'static str, usize); 3] {
-        let gates = self.view.program.gate_count() + self.step.program.gate_count();
+        let gates = self.gate_count();
         [("facts", self.grounded.facts.len()), ("moves", self.grounded.all_moves().count()), ("gates", gates)]
     }
 
-    fn empty_state(&self) -> State {
+    pub fn empty_state(&self) -> State {
         State::from_elem(0, self.grounded.facts.len().div_ceil(64).max(1))
     }
 }
@@ -166,7 +170,7 @@ impl Machine for CircuitMachine {
     }
 }
 
-fn first_lanes(count: usize) -> u64 {
+pub(super) fn first_lanes(count: usize) -> u64 {
     u64::MAX.checked_shr((LANES - count) as u32).unwrap_or(0)
 }
 
@@ -202,18 +206,24 @@ fn unslice(facts: &[u64], states: &mut [State]) {
 
 /// Swaps the two off-diagonal quarters of the square, then of each quarter, and so on.
 fn transpose(square: &mut [u64; 64]) {
-    fn swap<const SIZE: usize>(square: &mut [u64; 64]) {
-        let low_halves = u64::MAX / ((1 << SIZE) + 1);
-        for rows in square.chunks_exact_mut(2 * SIZE) {
-            let (upper, lower) = rows.split_at_mut(SIZE);
-            for (upper, lower) in upper.iter_mut().zip(lower) {
-                let difference = (*upper >> SIZE ^ *lower) & low_halves;
-                *upper ^= difference << SIZE;
-                *lower ^= difference;
-            }
+    swap_quarters::<32>(square);
+    swap_quarters::<16>(square);
+    swap_quarters::<8>(square);
+    swap_quarters::<4>(square);
+    swap_quarters::<2>(square);
+    swap_quarters::<1>(square);
+}
+
+/// Swaps the off-diagonal quarters of each square of twice `SIZE` rows and bits.
+#[inline(always)]
+pub(super) fn swap_quarters<const SIZE: usize>(rows: &mut [u64]) {
+    let low_halves = u64::MAX / ((1 << SIZE) + 1);
+    for rows in rows.chunks_exact_mut(2 * SIZE) {
+        let (upper, lower) = rows.split_at_mut(SIZE);
+        for (upper, lower) in upper.iter_mut().zip(lower) {
+            let difference = (*upper >> SIZE ^ *lower) & low_halves;
+            *upper ^= difference << SIZE;
+            *lower ^= difference;
         }
-    }
-    for round in [swap::<32>, swap::<16>, swap::<8>, swap::<4>, swap::<2>, swap::<1>] {
-        round(square);
     }
 }

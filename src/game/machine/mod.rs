@@ -8,11 +8,13 @@ mod game;
 mod grounding;
 mod interpreted;
 mod position;
+mod stepper;
 
 pub use compiled::CompiledGame;
 pub use game::Game;
 pub use interpreted::RuleMachine;
 pub use position::{Position, Scores, Standing};
+pub use stepper::{Overview, Stepper, Successors, for_each_one};
 
 use smallvec::SmallVec;
 
@@ -70,6 +72,16 @@ impl dyn Machine + '_ {
         let mut successors = Vec::with_capacity(1);
         self.advance(&[(state, joint)], &mut successors)?;
         Ok(successors.swap_remove(0))
+    }
+
+    /// The state after each step, in order.
+    pub fn successors(&mut self, state: &[u64], position: &Position) -> Result<Vec<State>, Stop> {
+        let mut successors = Vec::new();
+        self.expand([(0, state, position)], |_, successor| {
+            successors.push(successor);
+            Ok(())
+        })?;
+        Ok(successors)
     }
 
     /// Gives `visit` the number of a state and a successor, for each step from each of `states` in order.

@@ -9,7 +9,7 @@ pub use budgeted::{BudgetedPlayer, MAX_PLAYOUTS};
 use std::time::Duration;
 
 use super::session::Session;
-use super::solve::Solver;
+use super::solve::{Limits, Solver, Task};
 use super::stop::Stop;
 use crate::base::control::{Control, Cutoff};
 use crate::host::clock::Instant;
@@ -34,7 +34,7 @@ impl Player {
     pub fn new(session: &Session, seed: u64) -> Self {
         session.game.expect_playouts();
         Self {
-            solver: Solver::new(None, Some(MEMORY_BYTES)),
+            solver: new_solver(),
             tree: Tree::new(&session.game, seed, MEMORY_BYTES as usize),
             seed,
             generation: session.game.generation,
@@ -97,18 +97,22 @@ impl Player {
     fn solved_move(&mut self, session: &mut Session, seat: usize, control: &Control) -> Option<usize> {
         let role = session.role_at(seat)?;
         let Session { game, machine, state, position, .. } = session;
-        match self.solver.value(&game.sheet, &mut **machine, state, control) {
-            Ok(value) if value[role] > 0 => {
-                let best = self.solver.best_step(&mut **machine, state).ok()??;
+        match self.solver.best_step(&mut Task { game, machine: &mut **machine, control }, state) {
+            Ok(Some((value, step))) if value[role] > 0 => {
+                let best = position.joint(step);
                 position.choices[seat].iter().position(|&legal| legal == best[seat])
             }
             Err(Stop::Cutoff(Cutoff::Memory)) => {
-                discard(std::mem::replace(&mut self.solver, Solver::new(None, Some(MEMORY_BYTES))));
+                discard(std::mem::replace(&mut self.solver, new_solver()));
                 None
             }
             _ => None,
         }
     }
+}
+
+fn new_solver() -> Solver {
+    Solver::new(Limits { threads: thread::cores(), max_states: None, memory: Some(MEMORY_BYTES) })
 }
 
 /// Frees a large table while the clock is not waiting for it.

@@ -1,7 +1,10 @@
 //! Whether a game is well-formed: every state that play can reach is playable or a proper end, and no state comes back.
 
+mod puzzle;
 mod ranking;
 mod system;
+
+pub use puzzle::shortest_best_play;
 
 use std::collections::VecDeque;
 
@@ -153,12 +156,17 @@ impl Verifier<'_> {
         Ok(successors.chunks_exact(packed.len()).zip(0..).map(step).collect())
     }
 
+    /// The number and the moves of the first step that leads from one state to the other.
+    fn step_between(&self, from: &[u64], to: &[u64]) -> Result<(u64, String), Stop> {
+        let found = (0..).zip(self.steps(from)?).find(|(_, (_, successor))| successor == to);
+        let (number, (moves, _)) = found.ok_or_else(|| Cutoff::Bug("no move makes a step of the trace".to_owned()))?;
+        Ok((number, moves))
+    }
+
     fn trace(&self, path: &[&[u64]]) -> Result<Trace, Stop> {
         let mut steps = vec![trace_step("init".to_owned(), self.facts(path[0]))];
         for pair in path.windows(2) {
-            let found = self.steps(pair[0])?.into_iter().find(|(_, successor)| successor == pair[1]);
-            let (moves, _) = found.ok_or_else(|| Cutoff::Bug("no move makes a step of the trace".to_owned()))?;
-            steps.push(trace_step(moves, self.facts(pair[1])));
+            steps.push(trace_step(self.step_between(pair[0], pair[1])?.1, self.facts(pair[1])));
         }
         Ok(Trace { steps, loop_start: None })
     }

@@ -1,6 +1,8 @@
 //! A game as the search sees it. A terminal state is one without transitions.
 
 use std::cmp::Ordering;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -8,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::ranking::Ranking;
 use crate::base::control::{Control, Cutoff};
 use crate::game::machine::{Game, Machine, Position, Standing, State};
+use crate::game::rulesheet::Rulesheet;
 use crate::game::stop::Stop;
 use crate::search::{Batch, Expander, Label, Mark, Marks, TransitionSystem};
 
@@ -18,6 +21,8 @@ pub struct GameSystem<'a> {
     /// Explains states afterwards. The interpreter's states mean nothing to another, so it also does all the search.
     shared: Mutex<Packer>,
     observed: Mutex<Observed>,
+    /// In a puzzle, the ends with at least this score are marked as found, and a higher score comes first in the order.
+    pub wanted_score: Option<AtomicU8>,
 }
 
 /// What the expanders have seen, besides states.
@@ -68,8 +73,22 @@ fn pack(numbered: &mut Option<Numbered>, state: &[u64], out: &mut Vec<u64>) -> R
 
 impl Packer {
     pub fn initial(&mut self) -> Result<Vec<u64>, Stop> {
+        let initial = self.machine.initial()?;
+        self.pack(&initial)
+    }
+
+    pub fn pack(&mut self, state: &[u64]) -> Result<Vec<u64>, Stop> {
         let mut packed = Vec::new();
-        pack(&mut self.numbered, &self.machine.initial()?, &mut packed).map(|()| packed)
+        pack(&mut self.numbered, state, &mut packed).map(|()| packed)
+    }
+
+    /// The first role's, if the state is a well-formed end.
+    pub fn score(&mut self, packed: &[u64], sheet: &Rulesheet) -> Option<u8> {
+        let state = self.unpack(packed);
+        match self.machine.position(&state).ok()?.standing(sheet, self.machine.terms()) {
+            Ok(Standing::Over(scores)) => Some(scores[0]),
+            _ => None,
+        }
     }
 
     pub fn unpack(&self, packed: &[u64]) -> State {
@@ -89,6 +108,21 @@ impl Packer {
 impl<'a> GameSystem<'a> {
     pub fn new(game: &'a Game, memory: Option<u64>, control: &'a Control) -> Self {
         let ranking = game.compiled.as_ref().map(|compiled| Ranking::new(&compiled.grounded)).unwrap_or_default();
+        Self::with(game, game.machine(control), ranking, memory, control)
+    }
+
+    /// Its states are those of `machine`.
+    pub fn puzzle(game: &'a Game, machine: Box<dyn Machine>, memory: Option<u64>, control: &'a Control) -> Self {
+        Self { wanted_score: Some(AtomicU8::new(0)), ..Self::with(game, machine, Ranking::default(), memory, control) }
+    }
+
+    fn with(
+        game: &'a Game,
+        machine: Box<dyn Machine>,
+        ranking: Ranking,
+        memory: Option<u64>,
+        control: &'a Control,
+    ) -> Self {
         let roles = game.sheet.roles.len();
         let observed = Observed {
             best_scores: vec![0; roles],
@@ -98,8 +132,8 @@ impl<'a> GameSystem<'a> {
         };
         let numbered =
             (!game.is_compiled()).then(|| Numbered { bytes_left: memory.unwrap_or(u64::MAX), ..Numbered::default() });
-        let shared = Mutex::new(Packer { machine: game.machine(control), numbered });
-        Self { game, control, ranking, shared, observed: Mutex::new(observed) }
+        let shared = Mutex::new(Packer { machine, numbered });
+        Self { game, control, ranking, shared, observed: Mutex::new(observed), wanted_score: None }
     }
 
     pub fn packer(&self) -> MutexGuard<'_, Packer> {
@@ -150,6 +184,9 @@ impl<'a> GameSystem<'a> {
                 Err(_) => out.marks.push(failing(first + lane as u32)),
                 Ok(Standing::Over(scores)) => {
                     out.deadlocks += 1;
+                    if self.wanted_score.as_ref().is_some_and(|wanted| scores[0] >= wanted.load(Relaxed)) {
+                        out.marks.push(Mark { index: first + lane as u32, marks: Marks::FOUND, traces: 0 });
+                    }
                     for (role, score) in scores.into_iter().enumerate() {
                         seen.best_scores[role] = seen.best_scores[role].max(score);
                         seen.lacks_goal[role] |= position.goals_of(role).next().is_none();
@@ -194,7 +231,13 @@ impl TransitionSystem for GameSystem<'_> {
     }
 
     fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
-        let packer = self.packer();
+        let mut packer = self.packer();
+        if self.wanted_score.is_some() {
+            let [left, right] = [left, right].map(|state| packer.score(state, &self.game.sheet));
+            if left != right {
+                return right.cmp(&left);
+            }
+        }
         let [left, right] = [left, right].map(|state| packer.machine.sorted_facts(&packer.unpack(state)));
         packer.machine.terms().compare_all(&left, &right)
     }

@@ -1,44 +1,29 @@
-//! The exact value of a game in which one role chooses at a time, and takes what is best for itself.
-//!
-//! Of equally good moves a role takes one that ends the game with 100 if there is one, and otherwise the first. So the
-//! result depends on the rules alone.
+//! Backward induction, depth first. It suits any number of roles and any scores, and defines what the solver computes.
 
 use rustc_hash::FxHashMap;
 
-use super::machine::{Game, Joint, Machine, Position, Scores, Standing, State};
-use super::rulesheet::Rulesheet;
-use super::stop::{Fault, FaultKind, Stop};
+use super::{BEST_SCORE, Play, Task};
 use crate::base::control::{Control, Cutoff, Progress};
+use crate::game::machine::{Machine, Position, Scores, Standing, State};
+use crate::game::rulesheet::Rulesheet;
+use crate::game::stop::{Fault, FaultKind, Stop};
 
-pub const BEST_SCORE: u8 = 100;
 const STATES_BETWEEN_REPORTS: usize = 1 << 12;
 
-pub struct Solution {
-    pub value: Scores,
-    /// The steps of one best play, each a move for every seat.
-    pub line: Vec<Vec<String>>,
-    pub states: usize,
-}
-
-pub fn solve(game: &Game, solver: &mut Solver, control: &Control) -> Result<Solution, Stop> {
-    let mut machine = game.machine(control);
-    let mut state = machine.initial()?;
-    let value = solver.value(&game.sheet, &mut *machine, &state, control)?;
-    let mut line = Vec::new();
-    while let Some(joint) = solver.best_step(&mut *machine, &state)? {
-        line.push(machine.show_all(&joint));
-        state = machine.successor(&state, joint)?;
-    }
-    Ok(Solution { value, line, states: solver.known.len() })
-}
-
-/// It remembers what it has solved, also when it is cut short. Its states are those of one machine.
-pub struct Solver {
+/// It remembers what it has solved, also when it is cut short.
+#[derive(Default)]
+pub struct Induction {
     /// The states that are not terminal. `None` while a state is being solved.
     known: FxHashMap<State, Option<Best>>,
     bytes: u64,
-    max_states: u64,
+    pub max_states: u64,
+    /// How many steps lead to the root.
+    pub depth: usize,
     max_bytes: u64,
+    /// The last search has failed because a state came back.
+    pub has_met_cycle: bool,
+    /// How many states it has entered in all.
+    pub positions: u64,
 }
 
 #[derive(Clone)]
@@ -75,29 +60,22 @@ impl Frame {
     }
 }
 
-impl Solver {
-    pub fn new(max_states: Option<u64>, max_bytes: Option<u64>) -> Self {
-        let (max_states, max_bytes) = (max_states.unwrap_or(u64::MAX), max_bytes.unwrap_or(u64::MAX));
-        Self { known: FxHashMap::default(), bytes: 0, max_states, max_bytes }
+impl Induction {
+    pub fn new(max_bytes: Option<u64>) -> Self {
+        Self { max_bytes: max_bytes.unwrap_or(u64::MAX), ..Self::default() }
     }
 
-    /// The best step from a state that has been solved; none from a terminal one.
-    pub(super) fn best_step(&self, machine: &mut dyn Machine, state: &State) -> Result<Option<Joint>, Stop> {
-        let Some(Some(best)) = self.known.get(state) else { return Ok(None) };
-        Ok(Some(machine.position(state)?.joint(best.step.into())))
-    }
-
-    pub(super) fn value(
-        &mut self,
-        sheet: &Rulesheet,
-        machine: &mut dyn Machine,
-        state: &State,
-        control: &Control,
-    ) -> Result<Scores, Stop> {
+    pub fn best_play(&mut self, task: &mut Task, root: &State) -> Result<Play, Stop> {
         let mut path = Vec::new();
-        let value = self.search(sheet, machine, state, &mut path, control);
+        self.has_met_cycle = false;
+        let value = self.search(&task.game.sheet, task.machine, root, &mut path, task.control);
         path.iter().for_each(|unsolved| drop(self.known.remove(&unsolved.state)));
-        value
+        let (mut play, mut state) = (Play { value: value?, steps: Vec::new() }, root.clone());
+        while let Some(Some(best)) = self.known.get(&state) {
+            play.steps.push(best.step.into());
+            state = task.step(&state, best.step.into())?.1;
+        }
+        Ok(play)
     }
 
     fn search(
@@ -139,16 +117,18 @@ impl Solver {
         let role = match (position.standing(sheet, machine.terms())?, self.known.get(&state)) {
             (Standing::Over(value), _) => return Ok(Some(value)),
             (_, Some(Some(best))) => return Ok(Some(best.value.clone())),
-            (_, Some(None)) => return Err(Fault::endless(sheet, "a state comes back").into()),
-            (Standing::Simultaneous(one, other), _) => return Err(no_pure_value(sheet, one, other, path.len()).into()),
+            (_, Some(None)) => {
+                self.has_met_cycle = true;
+                return Err(Fault::endless(sheet, "a state comes back").into());
+            }
+            (Standing::Simultaneous(one, other), _) => {
+                return Err(no_pure_value(sheet, one, other, self.depth + path.len()).into());
+            }
             (Standing::Turn { role }, None) => role,
         };
         self.reserve(&state, path.len())?;
-        let mut states = Vec::new();
-        machine.expand([(0, state.as_slice(), position)], |_, successor| {
-            states.push(successor);
-            Ok(())
-        })?;
+        self.positions += 1;
+        let states = machine.successors(&state, position)?;
         let positions = machine.positions(&states)?;
         let numbered = states.into_iter().zip(positions).zip(0..);
         let mut successors: Vec<_> =
