@@ -140,6 +140,28 @@ impl Session {
         Ok(())
     }
 
+    /// A session at the start of the same game, with a machine of its own on the same engine.
+    pub(super) fn twin(&self) -> Result<Self, Stop> {
+        let (game, control) = (self.game.clone(), self.control.clone());
+        let mut machine = game.machine(&control);
+        let state = machine.initial()?;
+        let position = machine.position(&state)?;
+        Ok(Self { game, machine, state, position, history: Vec::new(), board: OnceCell::new(), control })
+    }
+
+    /// The choices of each step so far.
+    pub(super) fn choices_made(&self) -> Vec<Vec<usize>> {
+        self.history.iter().map(|(_, position, joint)| places(position, joint)).collect()
+    }
+
+    /// Makes its play that of another session's [`Self::choices_made`], and keeps its machine.
+    pub(super) fn follow(&mut self, play: &[Vec<usize>], control: &Control) -> Result<(), Stop> {
+        self.set_control(control);
+        let shared = self.choices_made().iter().zip(play).take_while(|(own, other)| own == other).count();
+        while self.length() > shared && self.undo() {}
+        play[shared..].iter().try_for_each(|choices| self.advance(choices))
+    }
+
     fn advance(&mut self, choices: &[usize]) -> Result<(), Stop> {
         let joint: Joint = self.position.choices.iter().zip(choices).map(|(moves, &choice)| moves[choice]).collect();
         let state = self.machine.successor(&self.state, joint.clone())?;

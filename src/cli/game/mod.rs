@@ -85,6 +85,7 @@ impl Rules {
             return Err(error.help("if it is one, name its dialect with `--lang epilog` or `--lang kif`").into());
         };
         let mut loaded = LoadedGame::new(source, dialect, self.execution.engine, memory, control)?;
+        loaded.game.threads = self.threads();
         loaded.note_fallback(console);
         Ok(loaded)
     }

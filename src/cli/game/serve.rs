@@ -44,5 +44,6 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     // A match matters more than its log.
     let log = Box::new(|event: &str| _ = writeln!(std::io::stderr(), "{}", escape_controls(event)));
     let compiles = args.execution.engine == Engine::Jit;
-    Bot { name: args.name.clone(), compiles, seed: args.seed, max_think_time: args.clock, log }.serve(&server)
+    let threads = args.execution.threads.unwrap_or_else(crate::host::cores);
+    Bot { name: args.name.clone(), compiles, threads, seed: args.seed, max_think_time: args.clock, log }.serve(&server)
 }

@@ -22,6 +22,8 @@ use crate::verdict::{Engine, Stats};
 #[derive(Clone)]
 pub struct Game {
     pub sheet: Arc<Rulesheet>,
+    /// How many a player may think on.
+    pub threads: usize,
     /// The circuit that its machines run.
     pub(in crate::game) compiled: Option<Arc<CompiledGame>>,
     /// The latest attempt at a circuit, unless the interpreter was asked for.
@@ -46,6 +48,7 @@ impl Game {
         let wants_playouts = Arc::default();
         Self {
             sheet,
+            threads: crate::host::cores(),
             compiled: None,
             grounding: None,
             earlier_seconds: 0.0,

@@ -34,6 +34,7 @@ const MAX_SILENCE: Duration = Duration::from_secs(600);
 pub struct Bot {
     pub name: String,
     pub compiles: bool,
+    pub threads: usize,
     pub seed: u64,
     /// The most time to think about a move, whatever the clock allows.
     pub max_think_time: Option<Duration>,
@@ -138,11 +139,12 @@ impl Bot {
             .position(|&known| Some(known) == named)
             .ok_or_else(|| format!("`{role}` is no role of this game"))?;
         let (sheet, control) = (Arc::new(sheet), Control::default());
-        let game = if self.compiles {
+        let mut game = if self.compiles {
             Game::compiled(sheet, None, &control.with_timeout(Some(left())))
         } else {
             Game::interpreted(sheet)
         };
+        game.threads = self.threads;
         game.fallback().iter().for_each(|reason| (self.log)(reason));
         let mut session =
             Session::new(game, &control.with_timeout(Some(left() + play_clock))).map_err(|stop| stop.to_string())?;

@@ -1,6 +1,7 @@
 //! The computer's choice of a move: an exact solution where time allows, and Monte-Carlo tree search otherwise.
 
 mod budgeted;
+mod forest;
 mod sampler;
 mod tree;
 
@@ -8,15 +9,16 @@ pub use budgeted::{BudgetedPlayer, MAX_PLAYOUTS};
 
 use std::time::Duration;
 
+use super::machine::Game;
 use super::session::Session;
 use super::solve::{Limits, Solver, Task};
 use super::stop::Stop;
 use crate::base::control::{Control, Cutoff};
 use crate::host::clock::Instant;
 use crate::host::thread::{self, Role};
-use tree::Tree;
+use forest::Forest;
 
-/// For the solver, and as much again for the tree.
+/// For the solver, and as much again for each tree.
 const MEMORY_BYTES: u64 = 512 << 20;
 /// The part of a move's time that is kept for stopping.
 const RESERVE: f64 = 0.05;
@@ -24,7 +26,7 @@ const RESERVE: f64 = 0.05;
 /// It learns from move to move, so give it the same session each time.
 pub struct Player {
     solver: Solver,
-    tree: Tree,
+    forest: Forest,
     seed: u64,
     /// Of the game whose states it has learnt about.
     generation: u32,
@@ -34,8 +36,8 @@ impl Player {
     pub fn new(session: &Session, seed: u64) -> Self {
         session.game.expect_playouts();
         Self {
-            solver: new_solver(),
-            tree: Tree::new(&session.game, seed, MEMORY_BYTES as usize),
+            solver: new_solver(&session.game),
+            forest: Forest::new(&session.game, seed, MEMORY_BYTES),
             seed,
             generation: session.game.generation,
         }
@@ -89,7 +91,7 @@ impl Player {
         let for_solver = if session.sheet().roles.len() == 1 { time / 2 } else { time / 5 };
         self.solve(session, seat, for_solver, control).unwrap_or_else(|| {
             let left = time.saturating_sub(started.elapsed());
-            self.think(session, left, control, |player, session, control| player.tree.choose(session, seat, control))
+            self.think(session, left, control, |player, session, control| player.forest.choose(session, seat, control))
         })
     }
 
@@ -103,7 +105,7 @@ impl Player {
                 position.choices[seat].iter().position(|&legal| legal == best[seat])
             }
             Err(Stop::Cutoff(Cutoff::Memory)) => {
-                discard(std::mem::replace(&mut self.solver, new_solver()));
+                discard(std::mem::replace(&mut self.solver, new_solver(game)));
                 None
             }
             _ => None,
@@ -111,8 +113,8 @@ impl Player {
     }
 }
 
-fn new_solver() -> Solver {
-    Solver::new(Limits { threads: thread::cores(), max_states: None, memory: Some(MEMORY_BYTES) })
+fn new_solver(game: &Game) -> Solver {
+    Solver::new(Limits { threads: game.threads, max_states: None, memory: Some(MEMORY_BYTES) })
 }
 
 /// Frees a large table while the clock is not waiting for it.

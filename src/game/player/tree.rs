@@ -62,6 +62,40 @@ fn best_of<Key: PartialOrd>(keys: impl Iterator<Item = Key>) -> usize {
     keys.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |(at, _)| at)
 }
 
+/// What a search has found out about a move at the root.
+#[derive(Clone, Copy)]
+pub struct Opinion {
+    worth: f32,
+    visits: f32,
+    is_proven: bool,
+}
+
+impl Opinion {
+    fn pool(self, other: Self) -> Self {
+        let visits = self.visits + other.visits;
+        let mean = (self.worth * self.visits + other.worth * other.visits) / visits.max(1.0);
+        let proven = [self, other].into_iter().find(|it| it.is_proven);
+        Self { worth: proven.map_or(mean, |it| it.worth), visits, is_proven: proven.is_some() }
+    }
+}
+
+/// The move to make, by the opinions of several searches.
+pub fn best_move(searches: Vec<Vec<Opinion>>) -> usize {
+    let mut pooled: Vec<Opinion> = Vec::new();
+    for (at, opinion) in searches.into_iter().flat_map(|opinions| opinions.into_iter().enumerate()) {
+        match pooled.get_mut(at) {
+            Some(known) => *known = known.pool(opinion),
+            None => pooled.push(opinion),
+        }
+    }
+    let most = pooled.iter().map(|opinion| opinion.visits).fold(0.0, f32::max);
+    best_of(pooled.iter().map(|&Opinion { worth, visits, is_proven }| {
+        // A good estimate from few visits may be luck, but it beats a sure loss.
+        let is_trusted = is_proven || visits >= most / 4.0;
+        (worth * if is_trusted { 1.0 } else { 0.5 }, is_proven, visits)
+    }))
+}
+
 impl Tree {
     pub fn new(game: &Game, seed: u64, max_bytes: usize) -> Self {
         Self { max_bytes, ..Self::bounded(Sampler::new(game, seed), u64::MAX) }
@@ -73,14 +107,19 @@ impl Tree {
         Self { nodes, numbers, sampler, bytes: 0, max_bytes: usize::MAX, leaves_left: leaves }
     }
 
-    /// Searches until `control` ends it, the state is proven, or the tree has met its bound.
     pub fn choose(&mut self, session: &mut Session, seat: usize, control: &Control) -> usize {
+        best_move(vec![self.search(session, seat, control).0])
+    }
+
+    /// Searches until `control` ends it, the state is proven, or the tree has met its bound. It gives an opinion of the
+    /// first few moves or of all, and says whether the state is proven.
+    pub fn search(&mut self, session: &mut Session, seat: usize, control: &Control) -> (Vec<Opinion>, bool) {
         if self.bytes > self.max_bytes / 2 {
             super::discard((std::mem::take(&mut self.nodes), std::mem::take(&mut self.numbers)));
             self.bytes = 0;
         }
         let state = session.state.clone();
-        let Ok(&[root]) = self.add(session, vec![state], control).as_deref() else { return 0 };
+        let Ok(&[root]) = self.add(session, vec![state], control).as_deref() else { return (Vec::new(), false) };
         while !self.nodes[root].is_proven && self.has_room() && control.cutoff().is_none() {
             let mut path = Vec::new();
             let descent = self.descend(session, root, &mut path, control);
@@ -90,25 +129,25 @@ impl Tree {
             let outcome = self.nodes[leaf].worth.clone();
             path.into_iter().rev().for_each(|(node, choices)| self.update(node, &choices, &outcome));
         }
-        self.best_move(root, seat)
+        (self.opinions(root, seat), self.nodes[root].is_proven)
     }
 
     fn has_room(&self) -> bool {
         self.bytes < self.max_bytes && self.leaves_left > 0
     }
 
-    fn best_move(&self, root: usize, seat: usize) -> usize {
+    fn opinions(&self, root: usize, seat: usize) -> Vec<Opinion> {
         match &self.nodes[root].branching {
-            Branching::None => 0,
-            Branching::Simultaneous { arms, .. } => best_of(arms[seat].iter()),
+            Branching::None => Vec::new(),
+            // A mean depends on what the others were trying at the time, so only the visits count.
+            Branching::Simultaneous { arms, .. } => {
+                arms[seat].iter().map(|&(visits, _)| Opinion { worth: 0.0, visits, is_proven: false }).collect()
+            }
             Branching::Turn { role, edges, .. } => {
-                let most = edges.iter().map(|edge| edge.visits).fold(0.0, f32::max);
-                best_of(edges.iter().map(|edge| {
-                    let child = &self.nodes[edge.child];
-                    // A good estimate from few visits may be luck, but it beats a sure loss.
-                    let is_trusted = child.is_proven || edge.visits >= most / 4.0;
-                    (child.worth[*role] * if is_trusted { 1.0 } else { 0.5 }, child.is_proven, edge.visits)
-                }))
+                let children = edges.iter().map(|edge| (&self.nodes[edge.child], edge.visits));
+                children
+                    .map(|(child, visits)| Opinion { worth: child.worth[*role], visits, is_proven: child.is_proven })
+                    .collect()
             }
         }
     }

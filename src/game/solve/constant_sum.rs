@@ -10,13 +10,15 @@ use rustc_hash::FxHashMap;
 use crate::base::control::Control;
 use crate::game::circuit::{Circuit, Satisfaction, Wire};
 use crate::game::ground::Grounded;
-use crate::game::machine::{Machine, Standing, State};
+use crate::game::machine::{CompiledGame, Machine, Standing, State};
 use crate::game::playout::Stream;
 use crate::game::rulesheet::Rulesheet;
 use crate::game::stop::Stop;
 use crate::game::syntax::Dialect;
 use crate::game::term::Term;
 
+/// Posing the question for a larger circuit would take more than its steps, and could not be interrupted.
+const MAX_GATES: usize = 100_000;
 const SAMPLE_PLAYS: u64 = 16;
 const MAX_SAMPLE_LENGTH: u64 = 500;
 /// One attempt is made with the invariants over at most so many facts, as few are quick to prove and mostly enough.
@@ -27,15 +29,19 @@ const MAX_STEPS: u64 = 10_000_000;
 /// The sum, if it is proved to be constant.
 pub fn prove(
     sheet: &Rulesheet,
-    game: &Grounded,
+    game: &CompiledGame,
     machine: &mut dyn Machine,
     control: &Control,
 ) -> Result<Option<u8>, Stop> {
-    let (states, sums) = sample(sheet, machine)?;
+    if game.gate_count() > MAX_GATES {
+        return Ok(None);
+    }
+    let (game, (states, sums)) = (&game.grounded, sample(sheet, machine)?);
     let Some(&sum) = sums.first().filter(|&first| sums.iter().all(|sum| sum == first)) else { return Ok(None) };
     let mut step = Step::new(sheet, game, sum);
     for size in GROUP_SIZES {
-        let invariants = step.guess_invariants(groups(game).filter(|group| group.len() <= size), &states);
+        let groups = groups(game).filter(|group| group.len() <= size).take_while(|_| control.cutoff().is_none());
+        let invariants = step.guess_invariants(groups, &states);
         if step.keeps_sum(invariants, control) {
             return Ok(Some(sum));
         }

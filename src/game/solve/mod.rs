@@ -71,7 +71,12 @@ pub fn solve(
     }
     let mut solver = Solver::new(limits);
     solver.induction.depth = opening.steps.len();
-    let Play { value, steps } = solver.best_play(task, &root)?;
+    let Play { value, steps } = solver.best_play(task, &root).inspect_err(|stop| {
+        // Alpha-beta may need far fewer states, once it has its circuit.
+        if matches!(stop, Stop::Cutoff(Cutoff::MaxStates)) && game.sheet.roles.len() <= 2 {
+            game.wait_for_grounding(&|| control.cutoff().is_none());
+        }
+    })?;
     let (mut line, mut state, method) = (Vec::new(), root.clone(), solver.method);
     for &step in &steps {
         let (joint, next) = task.step(&state, step)?;
@@ -201,7 +206,7 @@ impl Solver {
         work: impl FnOnce(&mut AlphaBeta, &mut Task) -> Result<T, Halt>,
     ) -> Result<Option<T>, Stop> {
         if let (true, Some(game), roles @ ..=2) = (self.may_prune, &task.game.compiled, task.game.sheet.roles.len()) {
-            let mut prove = || constant_sum::prove(&task.game.sheet, &game.grounded, task.machine, task.control);
+            let mut prove = || constant_sum::prove(&task.game.sheet, game, task.machine, task.control);
             let sum = if roles == 2 { prove()? } else { None };
             self.alpha_beta =
                 (roles == 1 || sum.is_some()).then(|| AlphaBeta::new(game, sum, &self.limits)).transpose()?;
