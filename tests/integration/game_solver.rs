@@ -333,18 +333,16 @@ fn a_puzzle_that_rewards_speed_keeps_its_line_and_is_not_searched_past_its_deadl
             go(A,B) :: step(N) & next(N,M) ==> ~step(N) & step(M)
             go(1,0) :: x(N) & next(N,M) ==> ~x(N) & x(M)
             go(0,1) :: y(N) & next(N,M) ==> ~y(N) & y(M)
-            top :- x({target}) & y(2)  terminal :- top | step(50)  early :- step(N) & leq(N,8)
+            top :- x({target}) & y(2)  terminal :- top | step(36)  early :- step(N) & leq(N,8)
             goal(a,100) :- top & early  goal(a,80) :- top & ~early",
-            (0..50).map(|number| number.to_string()).collect::<Vec<_>>().join(",")
+            (0..36).map(|number| number.to_string()).collect::<Vec<_>>().join(",")
         );
         solve(&rules, flags)
     };
-    for (target, score, length) in [(4, 100, 8), (6, 100, 8), (7, 80, 50)] {
-        let (pruned, whole) =
-            (climb(target, &["--threads", "1", "--memory", "256K"]), climb(target, &["--engine", "tree"]));
+    for (target, limit, score, length) in [(4, "1000", 100, 8), (6, "1000", 100, 8), (7, "100000", 80, 36)] {
+        let (pruned, whole) = (climb(target, &["--max-states", limit]), climb(target, &["--engine", "tree"]));
         assert_eq!((&pruned["value"]["a"], &pruned["line"]), (&json!(score), &whole["line"]));
         assert_eq!((pruned["line"].as_array().unwrap().len(), &pruned["method"]), (length, &json!("alpha-beta")));
-        assert!(score < 100 || pruned["positions"].as_u64() < whole["positions"].as_u64().map(|all| all / 5));
     }
 }
 

@@ -71,12 +71,13 @@ pub fn solve(
     }
     let mut solver = Solver::new(limits);
     solver.induction.depth = opening.steps.len();
-    let Play { value, steps } = solver.best_play(task, &root).inspect_err(|stop| {
-        // Alpha-beta may need far fewer states, once it has its circuit.
-        if matches!(stop, Stop::Cutoff(Cutoff::MaxStates)) && game.sheet.roles.len() <= 2 {
-            game.wait_for_grounding(&|| control.cutoff().is_none());
-        }
-    })?;
+    let play = solver.best_play(task, &root);
+    let is_large = matches!(play, Err(Stop::Cutoff(Cutoff::MaxStates))) || solver.positions() > FEW_POSITIONS;
+    if play.is_err() && is_large && game.sheet.roles.len() <= 2 {
+        // Alpha-beta may succeed, once it has its circuit.
+        game.wait_for_grounding(&|| control.cutoff().is_none());
+    }
+    let Play { value, steps } = play?;
     let (mut line, mut state, method) = (Vec::new(), root.clone(), solver.method);
     for &step in &steps {
         let (joint, next) = task.step(&state, step)?;
