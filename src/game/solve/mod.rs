@@ -10,6 +10,7 @@
 mod alpha_beta;
 mod constant_sum;
 mod deadline;
+mod frame;
 mod history;
 mod induction;
 mod opening;

@@ -6,17 +6,17 @@
 //! All threads start at the root, as in Weill's ABDADA. They follow each other into the first child of a state. If that
 //! is not good enough, the rest must probably all be searched, so each puts off those that another is busy with.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::BEST_SCORE;
+use super::frame::Frame;
 use super::history::History;
-use super::table::{Bounds, Table, hash};
+use super::table::{Bounds, Table};
 use crate::base::control::{Control, Cutoff};
 use crate::base::processor::at_best;
-use crate::game::machine::{CompiledGame, Overview, Stepper, Successors};
+use crate::game::machine::{CompiledGame, Stepper, Successors};
 
 const GATES_BETWEEN_POLLS: usize = 200_000;
 /// Threads keep out of each other's way at the depths where a state has lately taken this many positions.
@@ -57,63 +57,6 @@ pub enum End {
     Cut(Cutoff),
     /// The search can go on in another round.
     Paused,
-}
-
-/// A successor at which the game goes on.
-struct Child {
-    /// Where it starts among its parent's rows.
-    row: usize,
-    hash: u64,
-    is_second: bool,
-    promise: i64,
-    /// Of its own steps, among its parent's `grandchildren`. Empty until they are made.
-    lanes: Range<usize>,
-    was_searched: bool,
-}
-
-/// A state on the path. The first frame stands for a state whose only step leads to the root.
-#[derive(Default)]
-struct Frame {
-    is_second: bool,
-    /// The bounds of the best move so far, and what would be good enough. Both are scores of the mover.
-    low: u8,
-    high: u8,
-    need: u8,
-    rows: Vec<u64>,
-    /// In the order in which they are tried. Those that the table had settled are left out.
-    children: Vec<Child>,
-    /// The child under way.
-    next: usize,
-    grandchildren: Successors,
-    /// A move that took a search has not been good enough.
-    has_failed: bool,
-    is_signed: bool,
-    positions_before: u64,
-    /// The next depth above in the same chain of [`Worker::chains`].
-    chained: usize,
-    /// A running mean of the positions that the states at this depth have taken.
-    usual_work: u64,
-}
-
-impl Frame {
-    fn state(&self, child: usize, words: usize) -> &[u64] {
-        &self.rows[self.children[child].row..][..words]
-    }
-
-    fn accept(&mut self, bounds: Bounds) {
-        let own = bounds.flipped_if(self.is_second);
-        (self.low, self.high) = (self.low.max(own.low), self.high.max(own.high));
-    }
-
-    fn bounds(&self) -> Bounds {
-        let high = if self.low >= self.need && self.next < self.children.len() { BEST_SCORE } else { self.high };
-        Bounds { low: self.low, high }.flipped_if(self.is_second)
-    }
-
-    fn bytes(&self) -> usize {
-        let lists = self.rows.capacity() * size_of::<u64>() + self.children.capacity() * size_of::<Child>();
-        2 * size_of::<Self>() + lists + self.grandchildren.bytes()
-    }
 }
 
 pub struct Worker {
@@ -165,8 +108,8 @@ impl Worker {
         let mut successors = Successors::default();
         self.stepper.start(root, &mut successors);
         let frame = &mut self.frames[0];
-        begin(frame, false, threshold, &successors.overview(0..1, false));
-        list_children(frame, &self.stepper, (&successors, 0..1), |_| 0, round.table, threshold);
+        frame.begin(false, threshold, &successors.overview(0..1, false));
+        frame.list_children(&self.stepper, (&successors, 0..1), |_| 0, round.table, threshold);
     }
 
     pub fn run(&mut self, round: &Round) -> End {
@@ -264,12 +207,12 @@ impl Worker {
             return Some(bounds);
         }
         if frame.children[frame.next].lanes.is_empty() {
-            make_grandchildren(frame, &mut self.stepper);
+            frame.make_grandchildren(&mut self.stepper);
         }
         self.positions += 1;
         let (child, state, entered) = (&frame.children[frame.next], frame.state(frame.next, words), &mut below[0]);
         let overview = frame.grandchildren.overview(child.lanes.clone(), child.is_second);
-        begin(entered, child.is_second, threshold, &overview);
+        entered.begin(child.is_second, threshold, &overview);
         if !overview.has_turns || entered.low >= entered.need {
             let high = if overview.has_turns { BEST_SCORE } else { entered.high };
             return Some(Bounds { low: entered.low, high }.flipped_if(child.is_second));
@@ -287,7 +230,7 @@ impl Worker {
             false => self.history.promise((state, after, child.is_second)),
         };
         let steps = (&frame.grandchildren, child.lanes.clone());
-        list_children(entered, &self.stepper, steps, promise, round.table, threshold);
+        entered.list_children(&self.stepper, steps, promise, round.table, threshold);
         self.depth += 1;
         entered.chained = std::mem::replace(&mut self.chains[hash as usize % PATH_CHAINS], self.depth);
         (entered.positions_before, entered.is_signed) = (self.positions, is_shared);
@@ -330,65 +273,6 @@ impl Worker {
             self.depth -= 1;
         }
     }
-}
-
-/// Makes `frame` that of a state of which only the steps that end the game are known.
-#[inline(always)]
-fn begin(frame: &mut Frame, is_second: bool, threshold: u8, overview: &Overview) {
-    let need = if is_second { BEST_SCORE + 1 - threshold } else { threshold };
-    let low = overview.best_end.map_or(0, |score| if is_second { BEST_SCORE - score } else { score });
-    (frame.is_second, frame.need, frame.next, frame.has_failed) = (is_second, need, 0, false);
-    (frame.low, frame.high) = (low, if overview.has_faults { BEST_SCORE } else { low });
-}
-
-/// Lists the children that are left to search, best first. The table may show at once that one is good enough.
-#[inline(always)]
-fn list_children(
-    frame: &mut Frame,
-    stepper: &Stepper,
-    (successors, lanes): (&Successors, Range<usize>),
-    promise: impl Fn(&[u64]) -> i64,
-    table: &Table,
-    threshold: u8,
-) {
-    let words = stepper.state_words();
-    frame.rows.clear();
-    frame.children.clear();
-    stepper.gather(successors, lanes, &mut frame.rows, |row, state, is_second| {
-        let hash = hash(&state[..words]);
-        table.prefetch(hash);
-        let promise = promise(&state[..words]);
-        frame.children.push(Child { row, hash, is_second, promise, lanes: 0..0, was_searched: false });
-    });
-    let mut kept = 0;
-    for child in 0..frame.children.len() {
-        if let Some(bounds) = table.settled(frame.children[child].hash, frame.state(child, words), threshold) {
-            frame.accept(bounds);
-            frame.has_failed = true;
-            continue;
-        }
-        frame.children.swap(kept, child);
-        let mut place = kept;
-        while place > 0 && frame.children[place - 1].promise < frame.children[place].promise {
-            frame.children.swap(place - 1, place);
-            place -= 1;
-        }
-        kept += 1;
-    }
-    frame.children.truncate(kept);
-}
-
-/// Makes the steps from the next child, and from as many after it as fit in the same pass.
-#[inline(always)]
-fn make_grandchildren(frame: &mut Frame, stepper: &mut Stepper) {
-    frame.grandchildren.clear();
-    let mut has_room = true;
-    for child in &mut frame.children[frame.next..] {
-        let row = &frame.rows[child.row..][..stepper.row_words()];
-        let lanes = if has_room { stepper.load(row, child.is_second, &mut frame.grandchildren) } else { None };
-        (has_room, child.lanes) = (lanes.is_some(), lanes.unwrap_or_default());
-    }
-    stepper.run(&mut frame.grandchildren);
 }
 
 /// Brings forward a child that another thread is busy with while one move may do, and otherwise one that none is.
