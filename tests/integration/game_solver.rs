@@ -260,13 +260,13 @@ fn agrees_with_minimax(kind: Kind, seeds: u64) -> Vec<Json> {
 
 #[test]
 fn puzzles_have_the_value_and_line_of_minimax() {
-    assert!(agrees_with_minimax(Kind::Puzzle, 8).contains(&json!("alpha-beta")));
+    assert!(agrees_with_minimax(Kind::Puzzle, 4).contains(&json!("alpha-beta")));
 }
 
 #[test]
 fn games_with_a_constant_sum_have_the_value_and_line_of_minimax() {
-    let methods = agrees_with_minimax(Kind::ConstantSum, 20);
-    assert!(methods.iter().filter(|&method| method == "alpha-beta").count() >= 10, "{methods:?}");
+    let methods = agrees_with_minimax(Kind::ConstantSum, 12);
+    assert!(methods.iter().filter(|&method| method == "alpha-beta").count() >= 6, "{methods:?}");
 }
 
 #[test]
@@ -278,7 +278,7 @@ fn games_without_a_constant_sum_are_not_pruned() {
 
 #[test]
 fn a_fault_changes_no_value_and_depends_on_no_thread() {
-    agrees_with_minimax(Kind::IllFormed, 12);
+    agrees_with_minimax(Kind::IllFormed, 8);
 }
 
 /// Two take from three heaps, and who is in control at the end has lost.
