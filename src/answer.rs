@@ -124,7 +124,7 @@ impl LoadedGame {
             "roles": self.game.sheet.role_names(),
             "value": self.by_role(solution.value),
             "line": solution.line.into_iter().map(|moves| self.by_seat(moves)).collect::<Json>(),
-            "moves": first_moves,
+            "first_moves": first_moves,
             "positions": solution.positions,
             "method": solution.method,
         });

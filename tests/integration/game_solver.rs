@@ -241,7 +241,7 @@ fn agrees_with_minimax(kind: Kind, seeds: u64) -> Vec<Json> {
             let Some((scores, _)) = game.minimax(next, turn, &mut known) else { continue };
             let first = json!({"move": game.step(&(0, cell)), "value": Game::by_role(&scores)});
             assert_eq!(
-                [&one, &several].map(|report| &report["moves"][cell * game.spellings]),
+                [&one, &several].map(|report| &report["first_moves"][cell * game.spellings]),
                 [&first; 2],
                 "{kind:?} {seed}"
             );
@@ -356,7 +356,7 @@ fn an_opening_is_read_in_each_spelling_and_a_small_game_has_the_value_of_each_mo
         assert_eq!(after(moves)["value"], json!({"x": 100, "o": 0}), "{moves}");
     }
     // Against the centre, only the corners hold.
-    let replies = after("(mark 2 2)")["moves"].take();
+    let replies = after("(mark 2 2)")["first_moves"].take();
     let scores: Vec<_> = replies.as_array().unwrap().iter().map(|reply| &reply["value"]["o"]).collect();
     assert_eq!(
         (json!(scores), &replies[0]["move"]),
