@@ -125,8 +125,8 @@ impl Game {
         rules.iter().map(write).collect::<Vec<_>>().join("\n")
     }
 
-    /// The scores under best play and the cells claimed on the way, by the tie rule. `None` if that meets a fault.
-    fn minimax(&self, board: Board, colour: usize, known: &mut Known) -> Option<(Vec<u8>, Vec<(usize, usize)>)> {
+    /// The best play, by the tie rule. `None` if that meets a fault.
+    fn minimax(&self, board: Board, colour: usize, known: &mut Known) -> Option<Play> {
         if let Some(scores) = self.scores(&board) {
             return Some((scores.clone(), Vec::new()));
         }
@@ -138,7 +138,7 @@ impl Game {
         }
         let (role, mut steps) = (colour % self.roles, self.steps(board, colour));
         steps.sort_by_key(|(_, next, _)| self.scores(next).is_none_or(|scores| scores[role] < 100));
-        let mut best: Option<(Vec<u8>, Vec<_>)> = None;
+        let mut best: Option<Play> = None;
         for (cell, next, turn) in steps {
             if best.as_ref().is_none_or(|best| best.0[role] < 100) {
                 let (scores, line) = self.minimax(next, turn, known)?;
@@ -180,7 +180,9 @@ impl Game {
     }
 }
 
-type Known = HashMap<(Board, usize), (Vec<u8>, Vec<(usize, usize)>)>;
+/// The scores, and the role and the cell of each move.
+type Play = (Vec<u8>, Vec<(usize, usize)>);
+type Known = HashMap<(Board, usize), Play>;
 
 const COMMON_RULES: &str = "taken(C) :- true(owns(P,C))
 open :- cell(C) & ~taken(C)
