@@ -13,6 +13,9 @@ use super::tables::Tables;
 use crate::game::rules::{Call, Lifetime, Origin, Rules};
 use crate::game::term::{Term, Terms};
 
+/// Play makes a few calls again and again, but grounding may make millions, each once.
+const MAX_ENTRIES: usize = 4096;
+
 /// Where a procedure gets its answers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -131,6 +134,9 @@ impl Program {
     pub fn entry(&mut self, rules: &Rules, terms: &Terms, call: Call) -> Arc<Callee> {
         if let Some(known) = self.entries.get(&call) {
             return Arc::clone(known);
+        }
+        if self.entries.len() == MAX_ENTRIES {
+            self.entries.clear();
         }
         let (shape, inputs) = Shape::of_call(call.atom, terms);
         let procedure = self.callee(rules, call.origin, shape, false, false);
