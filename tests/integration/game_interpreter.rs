@@ -175,7 +175,8 @@ proptest! {
         let (text, model) = (sheet(&rules, &facts, seed), model(&rules, facts));
         for given in [[None, None], [Some(constant), None], [None, Some(constant)]] {
             let query = atom(relation, [0, 1].map(|at| given[at].map_or(VARIABLES[at], |it| CONSTANTS[it])));
-            let fits = |(own, pair): &&Fact| *own == relation && (0..2).all(|at| given[at].is_none_or(|it| it == pair[at]));
+            let is_given = |pair: &[usize; 2]| (0..2).all(|at| given[at].is_none_or(|it| it == pair[at]));
+            let fits = |(own, pair): &&Fact| *own == relation && is_given(pair);
             let expected = model.iter().filter(fits).map(|(_, pair)| atom(relation, pair.map(|it| CONSTANTS[it])));
             prop_assert_eq!(answers(&text, &query), expected.collect::<BTreeSet<_>>(), "{} in {}", query, text);
         }

@@ -256,7 +256,7 @@ impl<'a> Compiler<'a> {
         pattern.into_iter().for_each(|pattern| self.unify(pattern, result));
     }
 
-    /// The call of an atom, and the patterns for its outputs. Given those, `is_test` says that their values are of no use.
+    /// The call of an atom, and the patterns for its outputs. `is_test` says of those that nobody needs them.
     fn callee(&mut self, atom: &Atom, is_test: &dyn Fn(&[Pattern]) -> bool) -> (Site, Vec<Pattern>) {
         let relation = if let Origin::Relation(it) = atom.origin { Some(&self.rules.relations[it]) } else { None };
         let (shape, leaves) = match relation.is_some_and(|relation| relation.ignores_call) {
