@@ -30,7 +30,7 @@ impl Wire {
         (self.0 >> 1) as usize
     }
 
-    fn is_negated(self) -> bool {
+    pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
     }
 
@@ -56,14 +56,19 @@ enum Node {
     Xor(Wire, Wire),
 }
 
+const NO_READERS: [Wire; 2] = [Wire::FALSE; 2];
+
 pub struct Circuit {
     nodes: Vec<Node>,
+    /// For each node, the first gates whose newer operand it is. Most have no more, and are found without a cache miss.
+    first_readers: Vec<[Wire; 2]>,
+    /// The other gates.
     known: FxHashMap<Node, Wire>,
 }
 
 impl Default for Circuit {
     fn default() -> Self {
-        Self { nodes: vec![Node::False], known: FxHashMap::default() }
+        Self { nodes: vec![Node::False], first_readers: vec![NO_READERS], known: FxHashMap::default() }
     }
 }
 
@@ -75,14 +80,22 @@ impl Circuit {
     pub fn inputs(&mut self, count: usize) -> Vec<Wire> {
         let first = self.nodes.len();
         self.nodes.resize(first + count, Node::Input);
+        self.first_readers.resize(first + count, NO_READERS);
         (first..first + count).map(|node| Wire(2 * node as u32)).collect()
     }
 
-    fn add(&mut self, node: Node) -> Wire {
-        *self.known.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            Wire(2 * (self.nodes.len() as u32 - 1))
-        })
+    fn add(&mut self, gate: Node, newer: Wire) -> Wire {
+        let fresh = Wire(2 * self.nodes.len() as u32);
+        let mut readers = self.first_readers[newer.node()].iter_mut();
+        let place = readers.find(|reader| **reader == Wire::FALSE || self.nodes[reader.node()] == gate);
+        let place = place.unwrap_or_else(|| self.known.entry(gate).or_insert(Wire::FALSE));
+        if *place != Wire::FALSE {
+            return *place;
+        }
+        *place = fresh;
+        self.nodes.push(gate);
+        self.first_readers.push(NO_READERS);
+        fresh
     }
 
     /// The operands, if `wire` is a conjunction.
@@ -105,7 +118,7 @@ impl Circuit {
             (Some((a, b)), _) if a == older || b == older => newer,
             (Some((a, b)), _) if a == !older || b == !older => Wire::FALSE,
             (_, Some((a, b))) if a == !older || b == !older => older,
-            _ => self.add(Node::And(older, newer)),
+            _ => self.add(Node::And(older, newer), newer),
         }
     }
 
@@ -119,7 +132,7 @@ impl Circuit {
         let plain = match (left.min(right), left.max(right)) {
             (older, newer) if older == newer => Wire::FALSE,
             (Wire::FALSE, newer) => newer,
-            (older, newer) => self.add(Node::Xor(older, newer)),
+            (older, newer) => self.add(Node::Xor(older, newer), newer),
         };
         plain.negated_if(negated)
     }
@@ -143,6 +156,22 @@ impl Circuit {
                 self.or(left, right)
             }
         }
+    }
+
+    /// Like [`Self::any`], but the tree is split by the bits of the wires' numbers. So sums of nearly the same wires
+    /// share nearly all their gates.
+    pub fn any_shared(&mut self, mut wires: Vec<Wire>) -> Wire {
+        wires.sort_unstable();
+        wires.dedup();
+        self.any_sorted(&wires)
+    }
+
+    fn any_sorted(&mut self, wires: &[Wire]) -> Wire {
+        let [first, .., last] = wires else { return self.any(wires) };
+        let highest_difference = (first.0 ^ last.0).ilog2();
+        let (left, right) = wires.split_at(wires.partition_point(|wire| wire.0 >> highest_difference & 1 == 0));
+        let (left, right) = (self.any_sorted(left), self.any_sorted(right));
+        self.or(left, right)
     }
 
     /// Builds what `outputs` compute in `other`, with each of its inputs replaced as `inputs` says.

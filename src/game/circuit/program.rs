@@ -31,7 +31,7 @@ pub struct Program {
     /// The stretches of gates with one operation.
     runs: Vec<Range<usize>>,
     outputs: Range<usize>,
-    slots: usize,
+    pub(super) slots: usize,
 }
 
 impl Program {
