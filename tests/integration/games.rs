@@ -195,7 +195,7 @@ fn a_long_play_meets_a_limit_and_proves_nothing() {
 
 #[test]
 fn grounding_keeps_to_the_memory_limit() {
-    let numbers: String = (0..170).map(|n| format!("d({n}) ")).collect();
+    let numbers: String = (0..240).map(|n| format!("d({n}) ")).collect();
     let wide = format!("{EPILOG} {numbers} never :: d(X) & d(Y) ==> p(X,Y) legal(never) :- over");
     let check = run_on(&wide, "check --memory 1M")["runs"][0]["checks"][0].take();
     assert_eq!((&check["status"], &check["engine"]), (&json!("holds"), &json!("tree")));

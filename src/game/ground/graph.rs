@@ -50,7 +50,25 @@ impl Graph {
         node
     }
 
+    /// A node with this derivation, which may get more.
+    pub fn derived(&mut self, sides: [NodeId; 2]) -> NodeId {
+        let node = if sides == [ALWAYS; 2] { ALWAYS } else { self.node(Kind::Derived) };
+        self.derive(node, sides);
+        node
+    }
+
+    /// A node that is true just where both sides are.
+    pub fn both(&mut self, sides: [NodeId; 2]) -> NodeId {
+        match sides {
+            [ALWAYS, only] | [only, ALWAYS] => only,
+            _ => self.derived(sides),
+        }
+    }
+
     pub fn derive(&mut self, node: NodeId, sides: [NodeId; 2]) {
+        if node == ALWAYS {
+            return;
+        }
         let latest = &mut self.latest[node as usize];
         self.derivations.push((sides, *latest));
         *latest = self.derivations.len() as u32 - 1;

@@ -9,7 +9,12 @@
 
 mod graph;
 mod instantiate;
+mod plan;
+mod play;
+mod read;
+mod sums;
 mod synthesise;
+mod tables;
 
 use super::circuit::{Circuit, Wire};
 use super::rulesheet::Rulesheet;
@@ -76,7 +81,7 @@ pub struct Move {
 
 /// Fails, within a fixed budget of work, where the game is too large.
 pub fn ground(sheet: &Rulesheet, bounds: Bounds, control: &Control) -> Result<Grounded, Stop> {
-    synthesise::synthesise(sheet, instantiate::instantiate(sheet, bounds, control)?, bounds, control)
+    synthesise::synthesise(sheet, play::instantiate(sheet, bounds, control)?, bounds, control)
 }
 
 impl Grounded {

@@ -3,31 +3,30 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{ALWAYS, Graph, Kind, NodeId};
-use super::instantiate::{Answer, Found};
+use super::play::Found;
+use super::sums::Sums;
+use super::tables::Answer;
 use super::{Bounds, Fact, Grounded, Move};
 use crate::base::components::for_each_component;
 use crate::base::control::{Control, Cutoff};
-use crate::game::circuit::{Circuit, Wire};
+use crate::game::circuit::Wire;
 use crate::game::rules::Update;
 use crate::game::rulesheet::Rulesheet;
 use crate::game::stop::Stop;
 use crate::game::term::{Term, Terms};
 
-const MAX_GATES: usize = 3_000_000;
+const MAX_GATES: usize = 4_000_000;
 /// About what a gate takes, in the circuit and in the programs that are made of it.
 const GATE_BYTES: usize = 64;
-/// How many levels of a conjunction are searched for factors that alternatives share.
-const FACTORING_DEPTH: usize = 4;
 
 struct Synthesiser<'a> {
     graph: &'a Graph,
     bounds: Bounds<'a>,
     control: &'a Control,
-    circuit: Circuit,
+    sums: Sums,
     wires: Vec<Wire>,
-    /// The inputs of each seat's moves, and the seat of each.
-    seats: Vec<Vec<Wire>>,
-    seat_of: FxHashMap<Wire, usize>,
+    /// Room for the derivations of one node.
+    products: Vec<[Wire; 2]>,
     /// The bits of each tally.
     tallies: FxHashMap<NodeId, Vec<Wire>>,
     built: usize,
@@ -45,10 +44,9 @@ pub fn synthesise(
         graph,
         bounds,
         control,
-        circuit: Circuit::default(),
+        sums: Sums::default(),
         wires: vec![Wire::FALSE; graph.kinds.len()],
-        seats: Vec::new(),
-        seat_of: FxHashMap::default(),
+        products: Vec::new(),
         tallies: FxHashMap::default(),
         built: 0,
     };
@@ -60,7 +58,7 @@ pub fn synthesise(
     let roots = legal.chain(&found.terminal).chain(&found.sought).chain(answers).chain(changes).copied();
     let operands = |node| graph.derivations(node).flatten();
     for_each_component(graph.kinds.len(), roots, operands, |members| synthesiser.component(members))?;
-    let Synthesiser { mut circuit, wires, .. } = synthesiser;
+    let (mut circuit, wires) = (synthesiser.sums.circuit, synthesiser.wires);
 
     // The rulesheet's table, and only the terms that play shows.
     let mut kept = sheet.terms.clone();
@@ -107,16 +105,13 @@ pub fn synthesise(
 impl Synthesiser<'_> {
     fn connect_inputs(&mut self, found: &Found) {
         self.wires[ALWAYS as usize] = Wire::TRUE;
-        for (&(_, node), input) in found.facts.iter().zip(self.circuit.inputs(found.facts.len())) {
+        for (&(_, node), input) in found.facts.iter().zip(self.sums.circuit.inputs(found.facts.len())) {
             self.wires[node as usize] = input;
         }
-        for (seat, moves) in found.moves.iter().enumerate() {
-            let inputs = self.circuit.inputs(moves.len());
-            for (&(_, _, node), &input) in moves.iter().zip(&inputs) {
+        for moves in &found.moves {
+            for (&(_, _, node), &input) in moves.iter().zip(self.sums.add_seat(moves.len())) {
                 self.wires[node as usize] = input;
-                self.seat_of.insert(input, seat);
             }
-            self.seats.push(inputs);
         }
     }
 
@@ -147,82 +142,30 @@ impl Synthesiser<'_> {
 
     fn node(&mut self, node: NodeId) -> Result<Wire, Stop> {
         self.built += 1;
-        if self.circuit.size().max(self.built / 4) > MAX_GATES {
+        if self.sums.circuit.size().max(self.built / 4) > MAX_GATES {
             return Err(Cutoff::Limit(format!("its circuit has more than {MAX_GATES} gates")).into());
         }
         if self.built.is_multiple_of(256) {
-            self.bounds.check_memory(self.graph.bytes() + self.circuit.size() * GATE_BYTES)?;
+            self.bounds.check_memory(self.graph.bytes() + self.sums.circuit.size() * GATE_BYTES)?;
             self.control.cutoff().map_or(Ok(()), Err)?;
         }
         let derivations = || self.graph.derivations(node);
-        let products: Vec<[Wire; 2]> = derivations().map(|sides| sides.map(|side| self.wires[side as usize])).collect();
+        let products = &mut self.products;
+        products.clear();
+        products.extend(derivations().map(|sides| sides.map(|side| self.wires[side as usize])));
         Ok(match self.graph.kinds[node as usize] {
             Kind::Given => self.wires[node as usize],
-            Kind::Derived => self.any_product(products, FACTORING_DEPTH),
+            Kind::Derived => self.sums.any_product(products),
             Kind::Negation => !products[0][0],
             Kind::Tally => {
                 let members: Vec<Wire> = products.iter().map(|[member, _]| *member).collect();
-                self.tallies.insert(node, self.circuit.count(&members));
+                self.tallies.insert(node, self.sums.circuit.count(&members));
                 Wire::FALSE
             }
             Kind::Count(count) => {
                 let bits = derivations().next().map_or(&[][..], |[tally, _]| &self.tallies[&tally]);
-                self.circuit.equals(bits, count as usize)
+                self.sums.circuit.equals(bits, count as usize)
             }
         })
-    }
-
-    /// `a·b + a·c` becomes `a·(b + c)`: each product is filed under its more common factor.
-    fn any_product(&mut self, mut products: Vec<[Wire; 2]>, depth: usize) -> Wire {
-        products.retain(|product| !product.contains(&Wire::FALSE));
-        if let [[left, right]] = products[..] {
-            return self.circuit.and(left, right);
-        }
-        let mut frequency: FxHashMap<Wire, usize> = FxHashMap::default();
-        for product in &mut products {
-            product.sort_unstable();
-            if let ([Wire::TRUE, only], 1..) = (*product, depth) {
-                *product = self.circuit.factors(only).map_or(*product, <[Wire; 2]>::from);
-            }
-        }
-        products.sort_unstable();
-        products.dedup();
-        products
-            .iter()
-            .flatten()
-            .filter(|&&factor| factor != Wire::TRUE)
-            .for_each(|&factor| *frequency.entry(factor).or_default() += 1);
-        for product in products.iter_mut().filter(|[left, right]| frequency.get(right) > frequency.get(left)) {
-            product.reverse();
-        }
-        products.sort_unstable();
-        let mut alternatives = Vec::new();
-        for group in products.chunk_by(|left, right| left[0] == right[0]) {
-            let rest = match (group, depth) {
-                ([[_, only]], _) => *only,
-                (_, 0) => self.any(group.iter().map(|[_, rest]| *rest).collect()),
-                _ => self.any_product(group.iter().map(|[_, rest]| [*rest, Wire::TRUE]).collect(), depth - 1),
-            };
-            alternatives.push(self.circuit.and(group[0][0], rest));
-        }
-        self.any(alternatives)
-    }
-
-    /// A seat makes exactly one move, so "one of most of them" is "none of the few others".
-    fn any(&mut self, mut wires: Vec<Wire>) -> Wire {
-        wires.sort_unstable();
-        wires.dedup();
-        let mut alternatives = Vec::new();
-        for run in wires.chunk_by(|left, right| self.seat_of.get(left) == self.seat_of.get(right)) {
-            match self.seat_of.get(&run[0]).map(|&seat| &self.seats[seat]) {
-                Some(all) if 2 * run.len() > all.len() => {
-                    let others: Vec<Wire> =
-                        all.iter().copied().filter(|made| run.binary_search(made).is_err()).collect();
-                    alternatives.push(!self.circuit.any(&others));
-                }
-                _ => alternatives.extend(run),
-            }
-        }
-        self.circuit.any(&alternatives)
     }
 }
