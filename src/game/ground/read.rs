@@ -138,8 +138,7 @@ impl Grounder<'_> {
     }
 
     fn interpret(&mut self, reading: &mut Reading, at: usize, because: [NodeId; 2], test: &Test) -> Result<(), Stop> {
-        let (pattern, candidates) =
-            self.interpreter.candidates(&self.sheet.rules, reading.rule, test, &reading.environment)?;
+        let (pattern, candidates) = self.interpreter.candidates(reading.rule, test, &reading.environment)?;
         for candidate in candidates {
             self.tick()?;
             if self.pass(reading, at, because, pattern, (candidate, ALWAYS))? {

@@ -1,17 +1,15 @@
-//! Single literals and heads under an environment, for grounding, which reads the rest of a rule in its own way.
+//! Single literals under an environment, for grounding, which reads the rest of a rule in its own way.
 
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Interpreter;
-use crate::game::rules::{Atom, Call, Origin, Pattern, Rule, Rules, Test};
+use crate::game::rules::{Atom, Call, Origin, Pattern, Rule, Test};
 use crate::game::stop::{Fault, Stop};
 use crate::game::term::{Overgrown, Term};
 
-pub type Environment = SmallVec<[Term; 16]>;
-
 impl Interpreter {
-    pub fn call_of(&mut self, rule: &Rule, atom: &Atom, environment: &[Term]) -> Result<Call, Stop> {
+    fn call_of(&mut self, rule: &Rule, atom: &Atom, environment: &[Term]) -> Result<Call, Stop> {
         let filled = match atom.origin {
             Origin::Relation(relation) if self.rules.relations[relation].ignores_call => Term::HOLE,
             _ => atom
@@ -25,7 +23,6 @@ impl Interpreter {
     /// The test passes once for each of these terms that the pattern, if there is one, matches.
     pub fn candidates<'rule>(
         &mut self,
-        _: &Rules,
         rule: &Rule,
         test: &'rule Test,
         environment: &[Term],
@@ -51,12 +48,5 @@ impl Interpreter {
                 solved.ok_or_else(|| Fault::unbound(rule.span))?
             }
         })
-    }
-
-    /// The head of a rule whose body has held.
-    pub fn head_of(&mut self, rule: &Rule, environment: &[Term]) -> Result<Term, Stop> {
-        let answer =
-            rule.head.fill(&mut self.terms, environment).map_err(|Overgrown| Fault::overgrown(Some(rule.span)))?;
-        if self.terms.has_holes(answer) { Err(Fault::unbound(rule.span).into()) } else { Ok(answer) }
     }
 }

@@ -24,14 +24,12 @@ mod state;
 mod tables;
 mod tune;
 
-pub use literal::Environment;
-
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::rules::{Call, Lifetime, Planner, Rules};
+use super::rules::{Call, Lifetime, Rules};
 use super::stop::Stop;
 use super::term::{Overgrown, Term, Terms};
 use crate::base::control::{Control, Cutoff};
@@ -50,7 +48,6 @@ const STEPS_BETWEEN_DEADLINE_CHECKS: u64 = 1 << 6;
 
 pub struct Interpreter {
     pub terms: Terms,
-    pub planner: Planner,
     pub control: Control,
     /// The calls made and the answers tried so far, and how many may be.
     pub steps: u64,
@@ -104,7 +101,6 @@ impl Interpreter {
     pub fn new(rules: Arc<Rules>, terms: Terms, control: Control) -> Self {
         Self {
             terms,
-            planner: Planner::default(),
             control,
             steps: 0,
             max_steps: u64::MAX,

@@ -14,7 +14,6 @@ mod library;
 mod lint;
 mod lower;
 mod pattern;
-mod plan;
 mod safety;
 mod strata;
 
@@ -22,7 +21,6 @@ pub use builtin::Builtin;
 pub use lint::outside_base;
 pub use lower::{Query, ground_term, lower};
 pub use pattern::{Pattern, Signature, Variable};
-pub use plan::{Plan, Planner};
 
 use std::sync::Arc;
 

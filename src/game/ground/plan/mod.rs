@@ -162,8 +162,9 @@ impl<'a> Planner<'a> {
         let Some(Atom { origin, pattern }) = test.atom() else { return Ok(Action::Interpret(literal)) };
         let relation = if let Origin::Relation(read) = origin { Some(&self.rules.relations[*read]) } else { None };
         let is_pure = relation.is_none_or(|relation| relation.is_pure);
-        // A negation or a count needs all answers at once, and an impure relation may end only by its order.
-        if self.rules.lifetime(*origin) == Lifetime::Game && !(is_pure && matches!(test, Test::Holds(_))) {
+        let is_plain = is_pure && relation.is_none_or(|relation| !relation.may_diverge);
+        // A negation or a count needs all answers at once, and some recursions end only by the interpreter's order.
+        if self.rules.lifetime(*origin) == Lifetime::Game && !(is_plain && matches!(test, Test::Holds(_))) {
             return Ok(Action::Interpret(literal));
         }
         let call = match relation {

@@ -148,8 +148,8 @@ impl Search<'_> {
     fn choices(&self, stage: Stage) -> Vec<Choice> {
         let (join, bound, live) = (&self.join, self.join.binds(stage.done), self.live(stage));
         let is_ready = |&literal: &usize| match &self.rule.needs {
-            Some(needs) => needs[literal].iter().all(|variable| bound >> variable & 1 == 1),
-            None => stage.done.trailing_ones() as usize == literal,
+            Some(needs) if self.rules.may_reorder(self.rule) => needs[literal].iter().all(|it| bound >> it & 1 == 1),
+            _ => stage.done.trailing_ones() as usize == literal,
         };
         let ready = set_of(members(stage.remaining).filter(is_ready));
         // A test makes no more rows, so it cannot come too early.
