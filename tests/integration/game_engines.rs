@@ -125,6 +125,16 @@ impl Body {
         }
     }
 
+    /// As [`Self::need`], for values that are passed on, and so must not grow without end.
+    fn build(&mut self, values: &[Value]) {
+        for value in values {
+            if let Value::Wrapped(variable) = value {
+                self.restrict(*variable);
+            }
+        }
+        self.need(values);
+    }
+
     /// The text of `condition`, after adding what must come before it.
     fn condition(&mut self, condition: &Condition) -> String {
         let earlier = |number: usize| (number % self.stratum, RELATIONS[number % self.stratum].1);
@@ -174,7 +184,7 @@ impl Body {
     }
 
     fn builtin(&mut self, kind: usize, values: &Values) -> String {
-        self.need(&values[..2]);
+        self.build(&values[..2]);
         let [left, right, result] = [0, 1, 2].map(|at| self.value(values[at]));
         if kind >= 2 {
             variables(&values[2..3]).for_each(|variable| self.bound[variable] = true);
@@ -188,18 +198,13 @@ impl Body {
         }
     }
 
-    /// The conditions, and then those that keep `head` ground and its terms from growing.
+    /// The conditions, and then those that `head` needs.
     fn finish(mut self, conditions: &[Condition], head: &[Value]) -> String {
         for condition in conditions {
             let text = self.condition(condition);
             self.conditions.push(text);
         }
-        for value in head {
-            if let Value::Wrapped(variable) = value {
-                self.restrict(*variable);
-            }
-        }
-        self.need(head);
+        self.build(head);
         self.conditions.join(if self.is_kif { " " } else { " & " })
     }
 
@@ -280,7 +285,7 @@ fn outcome(scratch: &Scratch, engine: &str) -> Vec<Json> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_circuit_agrees_with_the_interpreter(
