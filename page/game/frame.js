@@ -22,6 +22,12 @@
   let asked = [];
   let drawing = 0;
   let rounds = 0;
+  /** Why the stylesheet's own code did not run to its end. */
+  let loadingError = "";
+  let isLoading = false;
+  /** The clicks of a double click make one move between them. */
+  let isRepeatedClick = false;
+  let hasMoved = false;
 
   /** @param {object} message */
   const tellPage = (message) => parent.postMessage(message, "*");
@@ -106,8 +112,15 @@
   /** @param {Parameters<typeof solve>} question */
   const compfindp = (...question) => solve(...question).length > 0;
 
+  /** @param {Term} move */
+  const perform = (move) => {
+    if (!(isRepeatedClick && hasMoved)) tellPage({ move: grind(move) });
+    hasMoved = true;
+  };
+
   Object.assign(globalThis, {
     library,
+    perform,
     grind,
     read,
     compfinds,
@@ -119,11 +132,20 @@
     findcontrol: (/** @type {Term[]} */ facts) => compfindx("X", ["control", "X"], facts, library),
     findterminalp: (/** @type {Term[]} */ facts) => compfindp("terminal", facts, library),
     findlegalp: (/** @type {Term} */ move) => legalMoves().some((legal) => grind(legal) === grind(move)),
-    perform: (/** @type {Term} */ move) => tellPage({ move: grind(move) }),
   });
 
   /** These are always fetched, since a click handler may ask for them when no drawing is under way. */
   const legalMoves = () => compfinds("X", ["legal", "X"], state, library);
+
+  /** The stylesheet's picture of the state. */
+  const render = () => {
+    // A function that is declared with `const` is no property of the window.
+    const renderstate = new Function("return typeof renderstate === 'function' && renderstate")();
+    if (!renderstate) throw loadingError || "it has no function `renderstate`";
+    const picture = renderstate(state);
+    if (picture instanceof Node || typeof picture === "string") return picture;
+    throw "its `renderstate` returns no element";
+  };
 
   const draw = () => {
     unanswered = new Set();
@@ -134,13 +156,14 @@
       compfindp("terminal", state, library);
       compfindp(["control", "X"], state, library);
       Object.assign(globalThis, { state });
-      picture = Reflect.get(globalThis, "renderstate")(state);
+      picture = render();
     } catch (error) {
-      failure = String(error);
+      const line = error instanceof Error && /stylesheet\.js:(\d+)/.exec(error.stack ?? "")?.[1];
+      failure = line ? `${error} (line ${line})` : String(error);
     }
     asked = [...unanswered];
     if (asked.length > 0 && ++rounds < MAX_ROUNDS) return tellPage({ drawing, queries: asked });
-    if (asked.length > 0 || !picture) return tellPage({ failure });
+    if (asked.length > 0 || picture === undefined) return tellPage({ failure });
     document.body.replaceChildren(picture);
     // A hidden frame has no layout, so the size follows once the page shows it.
     tellPage({});
@@ -149,15 +172,17 @@
   addEventListener("message", ({ source, data }) => {
     if (source !== parent) return;
     if (data.stylesheet !== undefined) {
-      document.head.append(Object.assign(document.createElement("script"), { text: data.stylesheet }));
+      // The name tells its lines from ours in an error's stack.
+      const text = `${data.stylesheet}\n//# sourceURL=stylesheet.js`;
+      isLoading = true;
+      document.head.append(Object.assign(document.createElement("script"), { text }));
+      isLoading = false;
     }
     if (data.facts) {
       [state, answers, rounds] = [data.facts.map(read), new Map(), 0];
-      drawing += 1;
-    } else if (data.drawing !== drawing) {
-      return;
+      drawing = data.drawing;
     } else if (!data.answers) {
-      return tellPage({ failure: "one of its queries has no meaning" });
+      return tellPage({ failure: `one of its queries fails: ${data.error}` });
     } else {
       /** @param {Record<string, string>} found */
       const bindings = (found) => Object.fromEntries(Object.entries(found).map(([name, text]) => [name, read(text)]));
@@ -166,11 +191,23 @@
     draw();
   });
 
-  addEventListener(
-    "error",
-    ({ target }) => target instanceof HTMLImageElement && tellPage({ failure: "an image is missing" }),
-    true,
-  );
+  /** @param {ErrorEvent} event */
+  const onError = ({ target, error, message, lineno }) => {
+    const described = `${error ?? message} (line ${lineno})`;
+    if (target instanceof HTMLImageElement) tellPage({ failure: "an image is missing" });
+    else if (isLoading) loadingError = described;
+    else if (target === window) tellPage({ mishap: described });
+  };
+
+  /** @param {UIEvent} event */
+  const onPress = ({ detail }) => {
+    isRepeatedClick = detail > 1;
+    hasMoved &&= isRepeatedClick;
+  };
+
+  addEventListener("error", onError, true);
+  addEventListener("mousedown", onPress, true);
+  addEventListener("keydown", onPress, true);
 
   addEventListener("load", () => {
     const report = () => {

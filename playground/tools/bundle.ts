@@ -35,8 +35,15 @@ function examples() {
   });
 }
 
+/** The first rule of the report's style, which the site and the game's page share. */
+function colours() {
+  const rule = /^:root \{[^}]*\}\n/m.exec(read("../page/style/base.css"))?.[0];
+  if (!rule) throw new Error("page/style/base.css names no colours");
+  return rule;
+}
+
 function gamePage() {
-  const style = `<style>${read("../page/game/play.css")}</style>`;
+  const style = `<style>${colours()}${read("../page/game/play.css")}</style>`;
   const code = script("../page/game/play.js", { inject: ["src/frame-fetch.ts"] });
   return read("../page/game/play.html")
     .replace(/<link rel="stylesheet".*>/, () => style)
@@ -67,11 +74,9 @@ const constants = {
   EXAMPLES: examples(),
 };
 const define = Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]));
-const colours = /^:root \{[^}]*\}\n/m.exec(read("../page/style/base.css"))?.[0];
-if (!colours) throw new Error("page/style/base.css names no colours");
 const site = {
   "index.html": read("index.html"),
-  "style.css": colours + read("style.css"),
+  "style.css": colours() + read("style.css"),
   "playground.js": script("src/main.ts", { define }),
   "checker.js": `var PACKED_CHECKER = "${await pack(wasm)}";\n`,
   "LICENSES.txt": licences(),

@@ -29,15 +29,15 @@ mod verify;
 
 pub use board::find_board;
 pub use check::{CHECK_NAME, CheckOptions, check};
-pub use duel::Duel;
+pub use duel::{Duel, Ending};
 pub use machine::{Game, Standing};
-pub use net::{Bot, Contestant, Manager, Record, Timing, answer_page, serve_page};
+pub use net::{Action, Bot, Contestant, Manager, Record, Table, Timing, serve_page};
 pub use perft::perft;
 pub use player::MAX_PLAYOUTS;
 pub use playout::{FaultyPlay, Playouts, Width};
 pub use rulesheet::{QueryError, Rulesheet, load};
 pub use session::Session;
-pub use solve::{BEST_SCORE, Limits, Opening, OpeningError, solve};
+pub use solve::{Limits, Opening, OpeningError, solve};
 pub use statistics::{CONFIDENCE, Sample};
 pub use stop::{FaultKind, Stop};
 pub use syntax::{Dialect, detect, parse_phrase, parse_text, split_moves};

@@ -206,6 +206,19 @@ impl Session {
         self.machine.show_all(&self.machine.sorted_facts(&self.state))
     }
 
+    /// Those before the last step, in any order.
+    pub fn previous_facts(&self) -> Option<Vec<String>> {
+        self.history.last().map(|(state, ..)| self.machine.show_all(&self.machine.facts(state)))
+    }
+
+    /// Those that the joint move of this number would bring.
+    pub fn facts_after(&mut self, step: u64) -> Result<Vec<String>, Stop> {
+        self.play(&places(&self.position, &self.position.joint(step)))?;
+        let facts = self.facts();
+        self.undo();
+        Ok(facts)
+    }
+
     /// The answers to each query in this state.
     pub fn ask(&self, queries: &[Node], control: &Control) -> Result<Vec<Vec<Answer>>, QueryError> {
         self.sheet().answer(queries, &self.machine.facts(&self.state), self.machine.terms(), control)

@@ -5,17 +5,14 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use crate::base::control::Control;
-use crate::game::{self, Duel, Session};
+use crate::game::{self, Action, Duel, Session, Table};
 use crate::host::memory;
 use crate::source::{Severity, Source};
 
 /// The computer's time for a move.
 const CLOCK: Duration = Duration::from_secs(1);
 
-pub struct Game {
-    duel: Duel,
-    title: String,
-}
+pub struct Game(Table);
 
 impl Game {
     /// The person has the role with this number.
@@ -30,10 +27,10 @@ impl Game {
         let control = Control::default();
         let game = game::Game::compiled(sheet.into(), memory::default_limit(), &control);
         let session = Session::new(game, &control).map_err(|stop| stop.to_string())?;
-        Ok(Self { duel: Duel::new(session, role, CLOCK, 0), title: source.file().name.clone() })
+        Ok(Self(Table::new(Duel::new(session, role, CLOCK, 0), &source.file().name, false)))
     }
 
     pub fn act(&mut self, action: &str) -> Result<Json, String> {
-        game::answer_page(&mut self.duel, action, &self.title, false)
+        self.0.answer(Action::parse(action)?, &Control::default())
     }
 }

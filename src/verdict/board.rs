@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const SIDES: std::ops::RangeInclusive<usize> = 2..=30;
 
-/// Which facts form a grid, and its labels.
+/// Which facts form a grid, and its labels. Squares are numbered row by row, from the top left.
 #[derive(Clone, Debug)]
 pub struct Board {
     name: String,
@@ -12,6 +12,15 @@ pub struct Board {
     pub rows: Vec<String>,
     pub columns: Vec<String>,
     column_first: bool,
+}
+
+/// The squares on which a person would click to make a move.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Footprint {
+    /// Those that the move names, in order, or else the only one that it changes.
+    pub path: Vec<usize>,
+    /// The column or row that it names, if it names no square and changes only that line.
+    pub line: Vec<usize>,
 }
 
 /// A fact's name, and the symbols among its arguments at any depth.
@@ -34,6 +43,14 @@ fn split(fact: &str) -> Option<(&str, Vec<&str>)> {
 fn coordinate(text: &str) -> Option<(Option<i64>, &str)> {
     let number = text.parse().ok();
     (number.is_some() || text.len() == 1).then_some((number, text))
+}
+
+/// Where the one piece stands that several of a move's arguments describe, as in `move(piece(white,rook,1),a,3)`.
+fn square_of_named_piece(arguments: &[&str], squares: &[Vec<String>]) -> Option<usize> {
+    let words = format!(" {} ", arguments.join(" "));
+    let is_named = |piece: &String| piece.contains(' ') && words.contains(&format!(" {piece} "));
+    let mut found = (0..squares.len()).filter(|&square| squares[square].iter().any(is_named));
+    found.next().filter(|_| found.next().is_none())
 }
 
 impl Board {
@@ -65,26 +82,73 @@ impl Board {
 
     /// What stands on each square, by row, and the facts that are not on the board.
     pub fn place<'a>(&self, facts: &'a [String]) -> (Vec<Vec<String>>, Vec<&'a str>) {
-        let mut cells = vec![vec![String::new(); self.columns.len()]; self.rows.len()];
-        let mut others = Vec::new();
-        for fact in facts {
-            let Some((row, column, content)) = self.square(fact) else {
-                others.push(fact.as_str());
-                continue;
-            };
-            let cell = &mut cells[row][column];
-            *cell = if cell.is_empty() { content } else { format!("{cell}+{content}") };
-        }
-        (cells, others)
+        let (squares, others) = self.squares(facts);
+        let row = |row: &[Vec<String>]| row.iter().map(|pieces| pieces.join("+")).collect::<Vec<_>>();
+        (squares.chunks(self.columns.len()).map(row).collect(), others)
     }
 
-    fn square(&self, fact: &str) -> Option<(usize, usize, String)> {
+    /// The pieces on each square, and the facts that are not on the board.
+    pub fn squares<'a>(&self, facts: &'a [String]) -> (Vec<Vec<String>>, Vec<&'a str>) {
+        let mut squares = vec![Vec::new(); self.rows.len() * self.columns.len()];
+        let mut others = Vec::new();
+        for fact in facts {
+            match self.piece(fact) {
+                Some((square, piece)) => squares[square].push(piece),
+                None => others.push(fact.as_str()),
+            }
+        }
+        (squares, others)
+    }
+
+    /// The squares that differ between two states.
+    pub fn changes(&self, before: &[String], after: &[String]) -> Vec<usize> {
+        let (before, after) = (self.squares(before).0, self.squares(after).0);
+        let is_within = |these: &[String], those: &[String]| these.iter().all(|piece| those.contains(piece));
+        (0..before.len())
+            .filter(|&at| !is_within(&before[at], &after[at]) || !is_within(&after[at], &before[at]))
+            .collect()
+    }
+
+    /// Where the move with this text is made among `squares`. If it names none, `changes` gives those that it changes.
+    pub fn footprint(&self, text: &str, squares: &[Vec<String>], changes: impl FnOnce() -> Vec<usize>) -> Footprint {
+        let arguments = split(text).map(|(_, leaves)| leaves).unwrap_or_default();
+        let (mut path, mut rest) = (Vec::<usize>::new(), arguments.as_slice());
+        while let [first, second, ..] = rest {
+            let square = self.square(first, second);
+            path.extend(square);
+            rest = &rest[if square.is_some() { 2 } else { 1 }..];
+        }
+        // A square with several pieces may be a board itself, within which the other arguments count.
+        if path.first().is_some_and(|&first| squares[first].len() > 1) {
+            path.truncate(1);
+        }
+        if let [target] = path[..] {
+            path.splice(..0, square_of_named_piece(&arguments, squares).filter(|&source| source != target));
+        }
+        if !path.is_empty() {
+            return Footprint { path, line: Vec::new() };
+        }
+        let (changed, width) = (changes(), self.columns.len());
+        let named_line = |labels: &[String], line_of: &dyn Fn(usize) -> usize| {
+            let line = line_of(*changed.first()?);
+            (changed.iter().all(|&square| line_of(square) == line) && arguments.contains(&labels[line].as_str()))
+                .then(|| (0..self.rows.len() * width).filter(|&square| line_of(square) == line).collect::<Vec<_>>())
+        };
+        let column = named_line(&self.columns, &|square| square % width);
+        let line = column.or_else(|| named_line(&self.rows, &|square| square / width)).unwrap_or_default();
+        Footprint { path: if changed.len() == 1 { changed } else { Vec::new() }, line }
+    }
+
+    fn piece(&self, fact: &str) -> Option<(usize, String)> {
         let (_, leaves) = split(fact).filter(|(name, _)| *name == self.name)?;
         let ([first, second], content) = leaves.split_first_chunk()?;
+        Some((self.square(first, second)?, if content.is_empty() { "●".to_owned() } else { content.join(" ") }))
+    }
+
+    fn square(&self, first: &str, second: &str) -> Option<usize> {
         let (row, column) = if self.column_first { (second, first) } else { (first, second) };
         let find = |labels: &[String], label: &str| labels.iter().position(|known| known == label);
-        let content = if content.is_empty() { "●".to_owned() } else { content.join(" ") };
-        Some((find(&self.rows, row)?, find(&self.columns, column)?, content))
+        Some(find(&self.rows, row)? * self.columns.len() + find(&self.columns, column)?)
     }
 }
 
@@ -105,5 +169,21 @@ mod tests {
             [["", "rock"], ["white king", ""]]
         );
         assert_eq!(draw(&["score(white,1)", "score(black,2)", "over"]), None);
+    }
+
+    #[test]
+    fn finds_where_a_move_is_made() {
+        let board = Board::find(["cell(1,1,x)", "cell(2,2,x)", "cell(2,3,x)"], |_| false).unwrap();
+        let squares = board.squares(&["cell(1,2,white,rook)".to_owned()]).0;
+        let footprint = |text, changes: &[usize]| {
+            let Footprint { path, line } = board.footprint(text, &squares, || changes.to_vec());
+            (path, line)
+        };
+        assert_eq!(footprint("(move rook 2 3 1 1)", &[]), (vec![5, 0], vec![]));
+        assert_eq!(footprint("move(piece(white,rook),2,3)", &[]), (vec![1, 5], vec![]));
+        assert_eq!(footprint("drop(2)", &[4]), (vec![4], vec![1, 4]));
+        assert_eq!(footprint("shift(2)", &[3, 4, 5]), (vec![], vec![3, 4, 5]));
+        assert_eq!(footprint("mark(6)", &[5]), (vec![5], vec![]));
+        assert_eq!(footprint("bid(2)", &[]), (vec![], vec![]));
     }
 }

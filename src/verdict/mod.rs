@@ -12,7 +12,7 @@ mod tier;
 mod trace;
 mod validation;
 
-pub use board::Board;
+pub use board::{Board, Footprint};
 pub use components::Components;
 pub use count::Count;
 pub use execution::{Event, EventKind, Execution, Extent};

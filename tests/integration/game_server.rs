@@ -199,6 +199,20 @@ fn an_illegal_move_is_replaced() {
 }
 
 #[test]
+fn a_step_is_made_only_from_the_view_that_asks_for_it() {
+    let server = Server::start("game play specs/hunter.hrf --web");
+    let advance = || {
+        let (own, body) = (&server.address, r#"{"action":"advance","version":0}"#);
+        let response =
+            server.send(&format!("POST /game HTTP/1.1\r\nHost: {own}\r\nContent-Length: {}\r\n\r\n{body}", body.len()));
+        serde_json::from_str::<Json>(response.split_once("\r\n\r\n").unwrap().1).unwrap()
+    };
+    let first = advance();
+    assert_eq!(first["history"].as_array().unwrap().len(), 1);
+    assert_eq!(advance(), first);
+}
+
+#[test]
 fn the_page_answers_only_itself() {
     let server = Server::start("game play specs/hunter.hrf --web");
     let look = |headers: &str| {

@@ -313,7 +313,7 @@ fn a_person_plays_on_a_drawn_board() {
         "`mark 9 9` is not legal",
         "x plays (mark 1 1)",
         "  1  o  ·  ·\n  2  ·  x  ·\n",
-        "The game is over: x 0, o 100",
+        "The game is over: x 0, o 100\nYou lost.\n",
     ] {
         assert!(played.stdout.contains(expected), "{expected} in {}", played.stdout);
     }

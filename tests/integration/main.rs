@@ -14,6 +14,7 @@ mod epilog_library;
 mod fmt;
 mod game_engines;
 mod game_interpreter;
+mod game_play;
 mod game_server;
 mod game_solver;
 mod games;

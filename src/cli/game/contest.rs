@@ -9,7 +9,7 @@ use crate::answer::LoadedGame;
 use crate::base::control::Control;
 use crate::cli::arguments::parse_count;
 use crate::cli::{Console, Outcome};
-use crate::game::{BEST_SCORE, CONFIDENCE, Contestant, MAX_PLAYOUTS, Manager, Record, Sample, Session, Stop, Timing};
+use crate::game::{CONFIDENCE, Contestant, Ending, MAX_PLAYOUTS, Manager, Record, Sample, Session, Stop, Timing};
 use crate::report::text::escape_controls;
 use crate::report::words::count;
 use crate::source::{Code, Diagnostic};
@@ -67,14 +67,12 @@ struct Standing {
 }
 
 impl Standing {
-    /// To win is to score more than all others; alone, it is to score the best there is.
     fn add(&mut self, record: &Record, role: usize) {
         let score = record.scores[role];
-        let rival = record.scores.iter().enumerate().filter(|&(other, _)| other != role).map(|(_, &score)| score).max();
-        match rival.map_or(score.cmp(&BEST_SCORE).then(std::cmp::Ordering::Greater), |rival| score.cmp(&rival)) {
-            std::cmp::Ordering::Greater => self.wins += 1,
-            std::cmp::Ordering::Equal => self.draws += 1,
-            std::cmp::Ordering::Less => self.losses += 1,
+        match Ending::of(role, &record.scores) {
+            Ending::Won => self.wins += 1,
+            Ending::Drawn => self.draws += 1,
+            Ending::Lost => self.losses += 1,
         }
         self.goals += Sample::of(score.into());
         self.replaced_moves += record.replaced[role];

@@ -10,11 +10,12 @@ use super::{Rules, parse_clock};
 use crate::answer::LoadedGame;
 use crate::base::control::Control;
 use crate::cli::{Console, Outcome, Refusal, files};
-use crate::game::{self, Dialect, Duel, Session, Standing, Stop};
+use crate::game::{self, Dialect, Duel, Ending, Session, Standing, Stop};
 use crate::report::text::{self, escape_controls};
 use crate::source::{Code, Diagnostic};
 
 const HELP: &str = "Type a move or its number; or hint, undo, restart, quit.\n";
+const GOING_ON: &str = "Press Enter to go on; or type undo, restart, quit.\n";
 
 /// Play against the computer, in the terminal or in a browser
 #[derive(clap::Args)]
@@ -61,10 +62,12 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
     say(&format!("You are {}. {HELP}", escape_controls(&loaded.game.sheet.role_names()[role])));
     let result = converse(&mut duel, console, &say).map(|scores| {
         let moves: Json = (0..duel.session.length()).map(|step| loaded.by_seat(duel.session.step(step))).collect();
-        let text = scores
-            .as_ref()
-            .map_or(String::new(), |scores| format!("The game is over: {}\n", loaded.list_by_role(scores)));
-        (json!({"moves": moves, "goals": scores.map(|scores| loaded.by_role(scores))}), text)
+        let ending = scores.as_ref().map(|scores| Ending::of(role, scores));
+        let text = scores.as_ref().zip(ending).map_or(String::new(), |(scores, ending)| {
+            format!("The game is over: {}\n{}\n", loaded.list_by_role(scores), ending.sentence())
+        });
+        let goals = scores.map(|scores| loaded.by_role(scores));
+        (json!({"moves": moves, "goals": goals, "outcome": ending.map(Ending::name)}), text)
     });
     loaded.conclude(console, result)
 }
@@ -100,47 +103,58 @@ fn converse(duel: &mut Duel, console: &Console, say: &dyn Fn(&str)) -> Result<Op
             show(&duel.session);
             return Ok(Some(scores.to_vec()));
         }
-        let mut choice = None;
-        if let Some(seat) = duel.waiting_seat() {
+        let reply = if let Some(seat) = duel.waiting_seat() {
             show(&duel.session);
             say(&text::numbered(&duel.session.moves(seat), console.style));
-            match read_reply(duel, seat, say) {
-                Reply::Move(made) => choice = Some(made),
-                Reply::WentBack => continue,
-                Reply::Quit => return Ok(None),
+            read_reply(duel, Some(seat), HELP, say)
+        } else if let Some(steps) = duel.long_run() {
+            show(&duel.session);
+            say(&format!("You have had no choice for {steps} steps, so the game may have no end. {GOING_ON}"));
+            read_reply(duel, None, GOING_ON, say)
+        } else {
+            Reply::Step(None)
+        };
+        match reply {
+            Reply::Step(choice) => {
+                duel.step(choice, &Control::default())?;
+                say(&format!("{}\n", escape_controls(&duel.session.describe_step(duel.session.length() - 1))));
             }
+            Reply::Undo => duel.undo()?,
+            Reply::Restart => duel.restart(),
+            Reply::Quit => return Ok(None),
         }
-        duel.step(choice)?;
-        say(&format!("{}\n", escape_controls(&duel.session.describe_step(duel.session.length() - 1))));
     }
 }
 
 enum Reply {
-    Move(usize),
-    WentBack,
+    /// With the person's move, if they have one.
+    Step(Option<usize>),
+    Undo,
+    Restart,
     Quit,
 }
 
-fn read_reply(duel: &mut Duel, seat: usize, say: &dyn Fn(&str)) -> Reply {
-    let moves = duel.session.moves(seat);
+/// `seat` is the person's, if they have a move to make.
+fn read_reply(duel: &mut Duel, seat: Option<usize>, help: &str, say: &dyn Fn(&str)) -> Reply {
     loop {
         say("> ");
         let Some(Ok(line)) = std::io::stdin().lines().next() else { return Reply::Quit };
         let line = line.trim();
-        match (duel.session.typed_move(seat, line), line) {
-            (Some(choice), _) => return Reply::Move(choice),
-            (_, "quit") => return Reply::Quit,
-            (_, "undo" | "restart") => {
-                if line == "undo" {
-                    duel.undo()
-                } else {
-                    duel.session.restart()
-                }
-                return Reply::WentBack;
+        if let Some(choice) = seat.and_then(|seat| duel.session.typed_move(seat, line)) {
+            return Reply::Step(Some(choice));
+        }
+        match (line, seat) {
+            ("quit", _) => return Reply::Quit,
+            ("undo", _) if duel.can_undo() => return Reply::Undo,
+            ("undo", _) => say("There is nothing to undo.\n"),
+            ("restart", _) => return Reply::Restart,
+            ("hint", Some(seat)) => {
+                let choice = duel.advice(seat, &Control::default());
+                say(&format!("The computer would play {}\n", escape_controls(&duel.session.moves(seat)[choice])));
             }
-            (_, "hint") => say(&format!("The computer would play {}\n", escape_controls(&moves[duel.advice(seat)]))),
-            (_, "" | "help") => say(HELP),
-            _ => say(&format!("`{}` is not legal here. {HELP}", escape_controls(line))),
+            ("", None) => return Reply::Step(None),
+            ("" | "help", _) => say(help),
+            _ => say(&format!("`{}` is not legal here. {help}", escape_controls(line))),
         }
     }
 }

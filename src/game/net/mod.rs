@@ -3,11 +3,13 @@
 mod bot;
 mod manager;
 mod protocol;
+mod table;
 mod web;
 
 pub use bot::Bot;
 pub use manager::{Contestant, Manager, Record, Timing};
-pub use web::{answer_page, serve_page};
+pub use table::{Action, Table};
+pub use web::serve_page;
 
 use crate::host::http::Response;
 
