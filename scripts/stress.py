@@ -231,11 +231,30 @@ class Trial:
         files = [f"--{kind}={folder}/report.{kind}" for kind in ("html", "dot", "itf", "junit")]
         self.run("check", self.file.name, *flags, *TIMEOUT, *files)
 
+    def other_searches(self, report: Any, flags: list[str]) -> None:
+        """No way of searching changes a verdict, and a failure's trace fails again."""
+        self.file.with_name("recorded.json").write_text(json.dumps(report), "utf-8")
+        types = re.findall(r"\btype (\w+)", self.file.read_text("utf-8")) or ["Bool"]
+        ways = ["--reduce", "--search=symbolic", "--search=explicit", "--profile", "--memory=16M", "--show=1"]
+        for way in [*self.rng.sample(ways, 3), f"--symmetry={self.rng.choice(types)}", "--replay=recorded.json"]:
+            other = checks(self.report("check", *flags, way, *TIMEOUT))
+            for name, check in checks(report).items():
+                if other.get(name, check)["status"] != check["status"]:
+                    raise Finding(f"{name} {check['status']}, but not with {way}\n     {shlex.join(flags)}")
+
+    def teaching(self, defines: list[str]) -> None:
+        self.report("validate", *defines, *TIMEOUT, *self.rng.choice([[], ["--table"]]))
+        submission = shutil.copy(self.file, self.file.with_name("submission.txt"))
+        flags = self.rng.choice([[], ["--prove"], ["--forbid=choose"], ["--html=pages", "--csv=marks.csv"]])
+        self.report("mark", str(submission), *defines, *flags, *TIMEOUT)
+
     def specification(self, defines: list[str]) -> str:
         flags = [flag for flag in ("--all", "--nondet", "--deadlock", "--coverage") if self.rng.random() < 0.4]
         report = self.on_both_engines("check", *defines, *flags)
         if report.get("status") in ("holds", "fails"):
             self.reports(*defines, *flags)
+            self.other_searches(report, [*defines, *(flag for flag in flags if flag != "--coverage")])
+            self.teaching(defines)
             simulated = checks(self.report("simulate", *defines, *TIMEOUT, "--runs", "50", "--seed", "1"))
             proved = checks(self.report("prove", *defines, *TIMEOUT))
             for name, check in checks(report).items():
