@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "TYPE", value_delimiter = ',')]
     symmetry: Vec<String>,
     /// Search steps that do not affect each other in one order only; the verdict is the same, but a trace may be longer
-    #[arg(long, conflicts_with = "replay")]
+    #[arg(long)]
     reduce: bool,
     /// Show a shortest way to a state where FORMULA holds, and fail if there is none
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
@@ -60,7 +60,7 @@ pub struct Args {
     #[command(flatten)]
     columns: Columns,
     /// Show each variable's layout and bits, and each action's transitions and share of the time
-    #[arg(long, conflicts_with = "replay")]
+    #[arg(long)]
     profile: bool,
     /// List the commands and branches that never ran
     #[arg(long)]
@@ -72,7 +72,7 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0, requires = "sample")]
     seed: u64,
     /// Run the trace in an earlier --json report, and no other; this can fail, but never hold
-    #[arg(long, value_name = "REPORT", conflicts_with_all = ["find", "coverage", "sample", "all", "checkpoint", "hosts", "processes"])]
+    #[arg(long, value_name = "REPORT")]
     replay: Option<PathBuf>,
     /// Check again whenever the file is saved
     #[arg(long)]
@@ -91,6 +91,19 @@ pub struct Args {
 }
 
 impl Args {
+    /// The first flag given that is about a search, or about the inputs of operations.
+    fn searching_flag(&self) -> Option<&'static str> {
+        let flags = [
+            (self.all, "--all"),
+            (self.reduce, "--reduce"),
+            (self.find.is_some(), "--find"),
+            (self.profile, "--profile"),
+            (self.coverage, "--coverage"),
+            (self.sample.is_some(), "--sample"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag)).or(self.large.single_run_flag())
+    }
+
     fn request(&self, inputs: &Inputs) -> Request {
         Request {
             names: inputs.names.clone(),
@@ -134,6 +147,11 @@ fn conflict(args: &Args, inputs: &Inputs, console: &Console) -> Option<String> {
     }
     if args.watch && files::is_standard_input(&args.file) {
         return Some("--watch needs a file, not standard input".to_owned());
+    }
+    if let Some(flag) = args.searching_flag().filter(|_| args.replay.is_some()) {
+        return Some(format!(
+            "{flag} cannot be used with --replay, which follows one recorded trace and searches nothing"
+        ));
     }
     if let Some(why) = inputs.why_many().filter(|_| args.replay.is_some()) {
         return Some(format!("--replay needs one file, but {why}"));
