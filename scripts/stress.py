@@ -28,6 +28,8 @@ TIMEOUT = ["--timeout", "0.5"]
 COUNTS = {"states", "transitions", "depth", "deadlocks", "cut", "actions", "terminals", "checked"}
 # Failures of which `prove` says nothing.
 UNPROVED = ("ltl", "deadlock", "recursion")
+# A failure may be found just before the time is up.
+UNTRACED = "cut short before it had found the way"
 TOKEN = re.compile(r"\s+|[A-Za-z_?][A-Za-z0-9_]*|\d+|:=|\.\.|<=>|=>|[<>~]=|/\\|\\/|.", re.DOTALL)
 SWAPS = [
     group.split()
@@ -124,7 +126,7 @@ def checks(report: Any) -> dict[str, Any]:
     uses: Counter[str] = Counter()
     for check in (check for run in report.get("runs", []) for check in run.get("checks", [])):
         uses[check["name"]] += 1
-        if check["status"] in ("holds", "fails"):
+        if check["status"] in ("holds", "fails") and UNTRACED not in str(check.get("failure")):
             found[f"{check['name']}#{uses[check['name']]}"] = stable(check)
     return found
 
