@@ -18,29 +18,52 @@ use crate::verdict::{Check, Counts, Verdict};
 const HOPELESS: u128 = 10u128.pow(16);
 const TRIED_WHEN_HOPELESS: u64 = 1 << 16;
 
+/// The check, with advice on an operation that has too many inputs or too few, or that was cut short.
 pub fn check(context: Context, id: OperationId, diagnostics: &mut Vec<Diagnostic>) -> Check {
+    let (mut check, cut_input) = run(context, id);
+    let operation = context.model.operation(id);
+    match check.counts {
+        Counts::Operation { inputs: size @ HOPELESS.., is_sample: false, .. } => {
+            diagnostics.push(too_many_inputs(&mut context.evaluator(inputs_of(context, id).choices), operation, size));
+        }
+        Counts::Operation { checked, .. } if matches!(check.verdict, Verdict::Holds) => {
+            diagnostics.extend(vacuity::of_operation(context, operation, checked));
+        }
+        _ => {}
+    }
+    check.cut_at = cut_input.and_then(|input| cut_at(context, inputs_of(context, id), input, diagnostics));
+    check
+}
+
+/// The check alone, without the advice, which may take time and would mislead about an operation that we have made up.
+pub fn decide(context: Context, id: OperationId) -> Check {
+    run(context, id).0
+}
+
+fn inputs_of(Context { request, .. }: Context, operation: OperationId) -> Inputs {
+    Inputs { operation, choices: Choices::every_if(request.nondet), sample: request.sample }
+}
+
+/// Also gives the input at which it was cut short.
+fn run(context: Context, id: OperationId) -> (Check, Option<u64>) {
     let Context { model, request, .. } = context;
-    let operation = model.operation(id);
-    let inputs = Inputs { operation: id, choices: Choices::every_if(request.nondet), sample: request.sample };
+    let (operation, inputs) = (model.operation(id), inputs_of(context, id));
     let mut evaluator = context.evaluator(inputs.choices);
     let size = evaluator.size_of_all(operation.parameters().iter().map(|parameter| &parameter.ty));
     let with = |verdict| Check { engine: request.engine, ..Target::Operation(id).check(model, verdict) };
     let (count, shortfall) = match (request.sample, &size) {
         (Some(Sample { count, .. }), _) => (count, Some(format!("only {count} random inputs were tried"))),
         (None, Ok(size)) if *size < HOPELESS => (*size as u64, None),
-        (None, Ok(size)) => {
-            diagnostics.push(too_many_inputs(&mut evaluator, operation, *size));
-            (TRIED_WHEN_HOPELESS, Some(format!("only the first {TRIED_WHEN_HOPELESS} inputs were tried")))
-        }
-        (None, Err(stop)) => return with(context.verdict(stop.clone(), |_| {})),
+        (None, Ok(_)) => (TRIED_WHEN_HOPELESS, Some(format!("only the first {TRIED_WHEN_HOPELESS} inputs were tried"))),
+        (None, Err(stop)) => return (with(context.verdict(stop.clone(), |_| {})), None),
     };
     let (control, threads) = (&context.control.part(), request.thread_count());
     let environment = Context { control, ..context }.environment();
     let (tally, usage) = with_workers(request.preference(), environment, inputs, |worker| {
         cluster::share_inputs(context, count, control, &|part| inputs::run(part, count, threads, control, worker))
     });
-    let cut_at = match tally.halt {
-        Some((input, Halt::Stopped(Stop::Cut(_)))) => cut_at(context, inputs, input, diagnostics),
+    let cut_input = match tally.halt {
+        Some((input, Halt::Stopped(Stop::Cut(_)))) => Some(input),
         _ => None,
     };
     let verdict = match (tally.halt, shortfall) {
@@ -53,14 +76,11 @@ pub fn check(context: Context, id: OperationId, diagnostics: &mut Vec<Diagnostic
         }),
         (Some((_, Halt::Unconfirmed)), _) => disagreement(&operation.name),
         (None, Some(shortfall)) => Verdict::Incomplete(Cutoff::Inconclusive(shortfall)),
-        (None, None) => {
-            diagnostics.extend(vacuity::of_operation(context, operation, tally.checked));
-            Verdict::Holds
-        }
+        (None, None) => Verdict::Holds,
     };
     let is_sample = request.sample.is_some();
     let counts = Counts::Operation { inputs: size.unwrap_or(u128::MAX), checked: tally.checked, is_sample };
-    usage.of(Check { counts, cut_at, output: tally.output, ..with(verdict) })
+    (usage.of(Check { counts, output: tally.output, ..with(verdict) }), cut_input)
 }
 
 fn too_many_inputs(evaluator: &mut Evaluator, operation: &Operation, size: u128) -> Diagnostic {

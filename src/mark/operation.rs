@@ -43,7 +43,7 @@ pub fn mark(
             // An input on which the code is wrong says more than a condition that is not proved.
             proof => {
                 let control = &context.control.renewed(context.request.timeout);
-                let run = check::operation::check(Context { control, ..context }, id, &mut Vec::new());
+                let run = check::operation::decide(Context { control, ..context }, id);
                 if run.status() == Status::Fails { run } else { proof }
             }
         },

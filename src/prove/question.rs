@@ -42,8 +42,7 @@ impl<'a> Question<'a> {
         let Self { context, choices, .. } = *self;
         let request =
             &Request { nondet: choices == Choices::Every, threads, recorded: None, ..context.request.clone() };
-        // The warning of too many inputs and the notes are about an operation, and would mislead about a goal.
-        let failure = match operation::check(Context { request, ..context }, theorem, &mut Vec::new()).verdict {
+        let failure = match operation::decide(Context { request, ..context }, theorem).verdict {
             Verdict::Holds => return Ok(None),
             Verdict::Fails(failure) => failure,
             Verdict::Incomplete(Cutoff::Inconclusive(_)) => return Err(Cutoff::Limit(TOO_MANY_CASES.into())),

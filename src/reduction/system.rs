@@ -2,15 +2,14 @@
 //!
 //! Invariant: each state that it reaches is inspected in full, so it fails, or is a deadlock, just as in the other.
 
-use std::cmp::Ordering;
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 use super::Plan;
 use super::reader::Reader;
 use super::stubborn::Chooser;
 use crate::base::control::Control;
 use crate::packing::Packing;
-use crate::search::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};
+use crate::search::{Batch, Derived, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};
 
 pub struct Stubborn<'a> {
     full: &'a dyn TransitionSystem,
@@ -38,30 +37,14 @@ impl<'a> Stubborn<'a> {
     }
 }
 
-impl TransitionSystem for Stubborn<'_> {
-    fn state_bits(&self) -> usize {
-        self.full.state_bits()
+impl Derived for Stubborn<'_> {
+    fn full(&self) -> &dyn TransitionSystem {
+        self.full
     }
 
-    fn split_point(&self, near: RangeInclusive<usize>) -> usize {
-        self.full.split_point(near)
-    }
-
-    fn actions(&self) -> usize {
-        self.full.actions()
-    }
-
-    fn expander(&self) -> Box<dyn Expander + '_> {
+    fn own_expander(&self) -> Box<dyn Expander + '_> {
         let (full, chooser, (all, edges)) = (self.full.expander(), Chooser::new(self.plan), Default::default());
         Box::new(StubbornExpander { system: self, full, chooser, all, edges, run: 1 })
-    }
-
-    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
-        self.full.compare(left, right)
-    }
-
-    fn is_portable(&self) -> bool {
-        self.full.is_portable()
     }
 }
 

@@ -38,4 +38,4 @@ pub use options::Options;
 pub use peers::{Delivery, StateBatch, owner};
 pub use peers::{Peers, Topic, gather};
 pub use store::{Region, scale};
-pub use system::{Batch, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};
+pub use system::{Batch, Derived, Drain, Expander, Label, Mark, Marks, PART_WORDS, TransitionSystem, Transitions};

@@ -33,6 +33,39 @@ pub trait TransitionSystem: Sync {
     fn is_portable(&self) -> bool;
 }
 
+/// A transition system that has the states and actions of another, and only other successors.
+pub trait Derived: Sync {
+    fn full(&self) -> &dyn TransitionSystem;
+
+    fn own_expander(&self) -> Box<dyn Expander + '_>;
+}
+
+impl<System: Derived> TransitionSystem for System {
+    fn state_bits(&self) -> usize {
+        self.full().state_bits()
+    }
+
+    fn split_point(&self, near: RangeInclusive<usize>) -> usize {
+        self.full().split_point(near)
+    }
+
+    fn actions(&self) -> usize {
+        self.full().actions()
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        self.own_expander()
+    }
+
+    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
+        self.full().compare(left, right)
+    }
+
+    fn is_portable(&self) -> bool {
+        self.full().is_portable()
+    }
+}
+
 pub trait Expander {
     /// Inspects each of `states` (laid end to end) and adds what it finds to `out`.
     fn expand(&mut self, states: &[u64], out: &mut Batch);

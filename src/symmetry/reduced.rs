@@ -1,39 +1,22 @@
 //! A transition system whose states are the canonical forms of another's.
 
-use std::cmp::Ordering;
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 use super::Orbits;
-use crate::search::{Batch, Drain, Expander, Label, TransitionSystem};
+use crate::search::{Batch, Derived, Drain, Expander, Label, TransitionSystem};
 
 pub struct Reduced<'a> {
     pub full: &'a dyn TransitionSystem,
     pub orbits: &'a Orbits<'a>,
 }
 
-impl TransitionSystem for Reduced<'_> {
-    fn state_bits(&self) -> usize {
-        self.full.state_bits()
+impl Derived for Reduced<'_> {
+    fn full(&self) -> &dyn TransitionSystem {
+        self.full
     }
 
-    fn split_point(&self, near: RangeInclusive<usize>) -> usize {
-        self.full.split_point(near)
-    }
-
-    fn actions(&self) -> usize {
-        self.full.actions()
-    }
-
-    fn expander(&self) -> Box<dyn Expander + '_> {
+    fn own_expander(&self) -> Box<dyn Expander + '_> {
         Box::new(ReducedExpander { full: self.full.expander(), orbits: self.orbits })
-    }
-
-    fn compare(&self, left: &[u64], right: &[u64]) -> Ordering {
-        self.full.compare(left, right)
-    }
-
-    fn is_portable(&self) -> bool {
-        self.full.is_portable()
     }
 }
 

@@ -142,7 +142,7 @@ impl Validator<'_> {
         let counting = self.is_hopeless.then(|| Request { engine: Engine::Tree, threads: Some(1), ..request.clone() });
         let request = counting.as_ref().unwrap_or(request);
         let context = Context { model: self.model, control: &control, request, ..self.context };
-        let check = operation::check(context, id, &mut Vec::new());
+        let check = operation::decide(context, id);
         self.engine = check.engine;
         let mut failure = match check.verdict {
             Verdict::Holds => return Ok(None),

@@ -1,14 +1,14 @@
 //! `--reduce`: plans a reduced search, or says why there is none; and recommends one to a long search without it.
 
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::checkpoint;
 use super::race::Checked;
-use super::subject::{Extras, Reduction, Subject, unsearched};
-use crate::base::control::Progress;
-use crate::check::context::Context;
+use super::subject::{Extras, Reduction, Refutation, Subject, unsearched};
+use crate::base::control::{Cutoff, Progress};
+use crate::check::context::{Context, disagreement};
 use crate::check::crash;
 use crate::check::request::Request;
 use crate::engine::SystemEngine;
@@ -43,15 +43,16 @@ pub fn check(
             _ if let Some(cutoff) = context.control.cutoff() => {
                 return (unsearched(context, system, Verdict::Incomplete(cutoff)), Vec::new());
             }
-            Ok(plan) => Reduction { plan, is_refuted: AtomicBool::new(false) },
+            Ok(plan) => Reduction { plan, refutation: OnceLock::new() },
             Err(obstacle) => break obstacle,
         };
         let checked = search(context, system, Extras { reduction: Some(&reduction), ..extras });
-        // Both ends look like a disagreement: the evaluator sees no failure in the state, or no fair run in the lasso.
-        match (checked.0.bug(), fairness(system)) {
-            (Some(_), _) if reduction.is_refuted.into_inner() => may_assume = false,
-            (Some(_), Some(obstacle)) => break obstacle,
-            _ => return checked,
+        // An attempt in a layout that was too small may have left a refutation, although a later one came to a verdict.
+        let is_void = matches!(checked.0.verdict, Verdict::Incomplete(Cutoff::Unsupported(_)));
+        match reduction.refutation.into_inner().filter(|_| is_void) {
+            Some(Refutation::Overfull) => may_assume = false,
+            Some(Refutation::UnfairRun(obstacle)) => break obstacle,
+            None => return checked,
         }
     };
     let note = Diagnostic::note(Code::Reduction, format!("`{}` is searched in full: {why}", system.name));
@@ -98,12 +99,28 @@ pub fn stubborn<'a>(subject: Subject<'a>, engine: &'a SystemEngine) -> Option<St
 }
 
 /// A search has ended in this state, in which the evaluator finds nothing wrong.
-pub fn note_unexplained(subject: Subject, state: &[u64]) {
-    let is_refuted = |reduction: &&Reduction| reduction.plan.is_overfull(&subject.packing.unpack(state));
-    if let Some(reduction) = subject.extras.reduction.filter(is_refuted) {
-        reduction.is_refuted.store(true, Ordering::Relaxed);
-        checkpoint::plan(subject).inspect(|plan| plan.discard(subject.context.request.peers.as_deref()));
+pub fn unexplained_state(subject: Subject, state: &[u64]) -> Verdict {
+    match subject.extras.reduction {
+        Some(reduction) if reduction.plan.is_overfull(&subject.packing.unpack(state)) => {
+            checkpoint::plan(subject).inspect(|plan| plan.discard(subject.context.request.peers.as_deref()));
+            refute(reduction, Refutation::Overfull)
+        }
+        _ => disagreement(&subject.system.name),
     }
+}
+
+/// A search has found a lasso that, to the evaluator, does not break its clause.
+pub fn unexplained_lasso(subject: Subject) -> Verdict {
+    match (subject.extras.reduction, fairness(subject.system)) {
+        (Some(reduction), Some(obstacle)) => refute(reduction, Refutation::UnfairRun(obstacle)),
+        _ => disagreement(&subject.system.name),
+    }
+}
+
+/// The verdict is never shown, as [`check`] starts again.
+fn refute(reduction: &Reduction, refutation: Refutation) -> Verdict {
+    reduction.refutation.get_or_init(|| refutation);
+    Verdict::Incomplete(Cutoff::Unsupported("the reduced search is void".into()))
 }
 
 /// Whether to recommend `--reduce`. That depends on timing, so it goes to a check's `stats`.

@@ -22,10 +22,8 @@ pub fn search(
     mut initial: Initial,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Check {
-    let reduced = reduce::stubborn(subject, chosen);
-    let engine = reduced.as_ref().map_or(chosen.transition_system(), |reduced| reduced);
     let Some(symmetry) = subject.extras.symmetry else {
-        return Search { subject, chosen, engine, canonical: None, initial: Starts::Listed(&initial) }.run(diagnostics);
+        return search_without_symmetry(subject, chosen, Starts::Listed(&initial), diagnostics);
     };
     if let Err(refusal) = orbits::closed_initial_states(subject, &initial, symmetry) {
         diagnostics.push(refusal);
@@ -37,7 +35,7 @@ pub fn search(
         Ok(forms) => initial.words = forms,
         Err(cutoff) => return subject.check(Verdict::Incomplete(cutoff)),
     }
-    let engine = &Reduced { full: engine, orbits: canonical };
+    let engine = &Reduced { full: chosen.transition_system(), orbits: canonical };
     Search { subject, chosen, engine, canonical: Some(canonical), initial: Starts::Listed(&initial) }.run(diagnostics)
 }
 
@@ -52,9 +50,19 @@ pub fn search_stream(
     if let Some(Err(cutoff)) = subject.context.request.peers.as_ref().map(|_| stream.list(&mut |_| Ok(()))) {
         return subject.check(Verdict::Incomplete(cutoff));
     }
+    search_without_symmetry(subject, chosen, Starts::Streamed(stream), diagnostics)
+}
+
+/// Only such a search may be reduced.
+fn search_without_symmetry(
+    subject: Subject,
+    chosen: &SystemEngine,
+    initial: Starts,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Check {
     let reduced = reduce::stubborn(subject, chosen);
     let engine = reduced.as_ref().map_or(chosen.transition_system(), |reduced| reduced);
-    Search { subject, chosen, engine, canonical: None, initial: Starts::Streamed(stream) }.run(diagnostics)
+    Search { subject, chosen, engine, canonical: None, initial }.run(diagnostics)
 }
 
 #[derive(Clone, Copy)]
@@ -94,8 +102,7 @@ impl Search<'_, '_, '_> {
 
         // This is how an overflow ends a search too, so no time is spent on traces.
         if let Some(((_, state), _)) = end.as_ref().filter(|(_, seen)| seen.stop.is_none()) {
-            reduce::note_unexplained(self.subject, state);
-            return counted(disagreement(&system.name));
+            return counted(reduce::unexplained_state(self.subject, state));
         }
         let mut tracer = Tracer::new(self.subject.tree());
         let places: Vec<Place> =

@@ -1,6 +1,6 @@
 //! A system under check, with all that each method needs of it.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::OnceLock;
 
 use super::ends;
 use crate::base::control::Cutoff;
@@ -9,7 +9,7 @@ use crate::check::selection::Target;
 use crate::engine::tree::{Inspection, TreeSystem};
 use crate::model::{Formula, System};
 use crate::packing::Packing;
-use crate::reduction::Plan;
+use crate::reduction::{Obstacle, Plan};
 use crate::symmetry::Group;
 use crate::verdict::{Check, Count, Counts, SearchCounts, Trace, Verdict};
 
@@ -29,8 +29,15 @@ pub struct Extras<'a> {
 /// One attempt at a reduced search.
 pub struct Reduction {
     pub plan: Plan,
-    /// The search has ended in a state in which the plan's assumption is false.
-    pub is_refuted: AtomicBool,
+    pub refutation: OnceLock<Refutation>,
+}
+
+/// Why a reduced search must start again.
+pub enum Refutation {
+    /// It has reached a state in which the plan's assumption is false.
+    Overfull,
+    /// It knows no fairness, and has found a run that the evaluator does not count.
+    UnfairRun(Obstacle),
 }
 
 #[derive(Clone, Copy)]

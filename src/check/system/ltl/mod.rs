@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
+use super::reduce;
 use super::subject::Subject;
 use crate::base::control::{Cutoff, Progress};
 use crate::check::context::disagreement;
@@ -113,8 +114,10 @@ impl Clauses<'_> {
     /// `None` if it holds.
     fn check(&self, clause: &TemporalClause) -> Result<Option<Verdict>, Cutoff> {
         let system = self.subject.system;
-        let verdict = match atoms::evaluate(self.subject, clause, self.graph, self.budget)? {
-            atoms::Atoms::FailIn(first) => self.failing_atom(clause, first)?,
+        let mut verdict = match atoms::evaluate(self.subject, clause, self.graph, self.budget)? {
+            atoms::Atoms::FailIn(first) => {
+                self.failing_atom(clause, first)?.unwrap_or_else(|| disagreement(&system.name))
+            }
             atoms::Atoms::TrueIn(atoms) => {
                 // A reduced graph does not show what is enabled, so all its runs count.
                 let is_fair = clause.fair && self.subject.extras.reduction.is_none();
@@ -122,12 +125,13 @@ impl Clauses<'_> {
                     (&conditions(system, is_fair, self.graph), self.subject.context.request.thread_count());
                 let question = Question { graph: self.graph, conditions, budget: self.budget, threads };
                 match question.counterexample(&clause.formula, atoms, self.in_order)? {
-                    Some(lasso) => self.confirm(clause, &lasso)?,
+                    Some(lasso) => {
+                        self.confirm(clause, &lasso)?.unwrap_or_else(|| reduce::unexplained_lasso(self.subject))
+                    }
                     None => return Ok(None),
                 }
             }
         };
-        let mut verdict = verdict.unwrap_or_else(|| disagreement(&system.name));
         if let Verdict::Fails(failure) = &mut verdict {
             failure.fault.name = system.name_of(clause.span).map(str::to_owned);
         }
