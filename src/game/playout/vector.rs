@@ -120,7 +120,7 @@ impl Slicer {
         let (circuit, facts) = (self.game.playouts(), self.game.grounded.facts.len());
         let slots = aligned::<WORDS>(&mut self.step_memory);
         let (mut streams, mut used) = ([Stream::default(); WORDS], [0; WORDS]);
-        let (mut steps, mut step_squares) = ([0; WORDS], [0; WORDS]);
+        let (mut steps, mut step_squares, mut halted) = ([0; WORDS], [0; WORDS], [0; WORDS]);
         slots[..facts].fill([0; WORDS]);
         for (word, &(start, stream, lanes)) in blocks.iter().enumerate() {
             ones(start).for_each(|fact| slots[fact][word] = u64::MAX);
@@ -144,6 +144,9 @@ impl Slicer {
             let mut any_moved = 0;
             for word in 0..WORDS {
                 let moved = slots[next.end - 1][word] & used[word];
+                // A play that the horizon holds back may go on with another move, but is then not the seed's.
+                used[word] &= !(moved & halted[word]);
+                halted[word] = !moved;
                 let count = u64::from(moved.count_ones());
                 steps[word] += count;
                 // That is how much the square of `length` grows with one more step.
@@ -187,13 +190,15 @@ fn sums_and_squares<const WORDS: usize>(
     lanes: &[u64; WORDS],
 ) -> ([u64; WORDS], [u64; WORDS]) {
     let (mut sums, mut squares) = ([0; WORDS], [0; WORDS]);
-    for high in 0..SCORE_BITS {
+    // Most games have two or three scores, and so leave some digits out.
+    let is_used = bits.each_ref().map(|words| words.iter().fold(0, |any, word| any | word) != 0);
+    for high in (0..SCORE_BITS).filter(|&high| is_used[high]) {
         for word in 0..WORDS {
             let count = u64::from((bits[high][word] & lanes[word]).count_ones());
             sums[word] += count << high;
             squares[word] += count << (2 * high);
         }
-        for low in 0..high {
+        for low in (0..high).filter(|&low| is_used[low]) {
             for word in 0..WORDS {
                 let both = bits[high][word] & bits[low][word] & lanes[word];
                 squares[word] += u64::from(both.count_ones()) << (high + low + 1);
