@@ -2,11 +2,11 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value as Json;
 
-use crate::support::{Finished, riscal};
+use crate::support::{Finished, SWITCH_AFTER, riscal};
 
 const KIF_RULES: &str = "(ROLE a) (ROLE b) (LEGAL a good) (LEGAL a bad) (LEGAL b noop) (<= (NEXT (did ?m)) (DOES a ?m))
     (<= TERMINAL (TRUE (did ?m))) (<= (GOAL a 100) (TRUE (did good))) (<= (GOAL a 0) (TRUE (did bad))) (GOAL b 0)";
@@ -20,13 +20,12 @@ struct Server {
 
 impl Server {
     fn start(command: &str) -> Self {
-        let mut process = riscal()
-            .args(command.split(' '))
-            .arg("--json")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        Self::of(&mut riscal(), command)
+    }
+
+    fn of(binary: &mut Command, command: &str) -> Self {
+        let mut process =
+            binary.args(command.split(' ')).arg("--json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = serde_json::from_str::<Json>(&line).unwrap()["url"].take();
         Self { process, address: url.as_str().unwrap().trim_start_matches("http://").trim_end_matches('/').to_owned() }
@@ -180,6 +179,17 @@ fn whole_matches_are_played_in_each_protocol() {
             assert_eq!(report["games"][index]["goals"][role], goal, "{report}");
             assert_eq!(report["players"][index]["replaced_moves"], 0, "{report}");
         }
+    }
+}
+
+#[test]
+fn a_match_goes_on_whenever_the_circuit_is_ready() {
+    // While the player prepares, between two moves, and never.
+    for (polls, flags) in [("10", ""), ("12", " --clock 0"), ("1000000000", "")] {
+        let server = Server::of(riscal().env(SWITCH_AFTER, polls), &format!("game serve --port 0{flags}"));
+        let report = play_match("specs/tictactoe.kif", [&format!("http://{}", server.address), "random"]);
+        assert_eq!((&report["status"], &report["players"][0]["replaced_moves"]), (&"holds".into(), &0.into()));
+        assert!(!flags.is_empty() || report["players"][0]["losses"] == 0, "{report}");
     }
 }
 
