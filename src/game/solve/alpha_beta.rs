@@ -154,7 +154,7 @@ impl AlphaBeta {
         let (alone_until, mut started) = (self.positions() + POSITIONS_ALONE, 0);
         loop {
             if self.entries.load(Relaxed) >= self.table.crowded_at() {
-                self.table.grow(control);
+                self.table.grow(self.threads, control);
             }
             let is_young = self.positions() < alone_until;
             let threads = if is_young { 1 } else { self.threads };

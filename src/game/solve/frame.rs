@@ -6,6 +6,8 @@ use super::BEST_SCORE;
 use super::table::{Bounds, Table, hash};
 use crate::game::machine::{Overview, Stepper, Successors};
 
+const FAILURES_FORGIVEN: usize = 2;
+
 /// A successor at which the game goes on.
 pub struct Child {
     /// Where it starts among its parent's rows.
@@ -32,8 +34,10 @@ pub struct Frame {
     /// The child under way.
     pub next: usize,
     pub grandchildren: Successors,
-    /// A move that took a search has not been good enough.
-    pub has_failed: bool,
+    /// If the moves above are well ordered, one of this state's will be good enough.
+    pub is_promising: bool,
+    /// How many moves that took a search have not been.
+    pub failures: usize,
     pub is_signed: bool,
     pub positions_before: u64,
     /// The next depth above in the same chain of states with like hashes.
@@ -57,6 +61,11 @@ impl Frame {
         Bounds { low: self.low, high }.flipped_if(self.is_second)
     }
 
+    /// Whether one of the moves that are left will probably be good enough.
+    pub fn expects_cutoff(&self) -> bool {
+        self.is_promising && self.failures <= FAILURES_FORGIVEN
+    }
+
     pub fn bytes(&self) -> usize {
         let lists = self.rows.capacity() * size_of::<u64>() + self.children.capacity() * size_of::<Child>();
         2 * size_of::<Self>() + lists + self.grandchildren.bytes()
@@ -67,7 +76,7 @@ impl Frame {
     pub fn begin(&mut self, is_second: bool, threshold: u8, overview: &Overview) {
         let need = if is_second { BEST_SCORE + 1 - threshold } else { threshold };
         let low = overview.best_end.map_or(0, |score| if is_second { BEST_SCORE - score } else { score });
-        (self.is_second, self.need, self.next, self.has_failed) = (is_second, need, 0, false);
+        (self.is_second, self.need, self.next, self.failures) = (is_second, need, 0, 0);
         (self.low, self.high) = (low, if overview.has_faults { BEST_SCORE } else { low });
     }
 
@@ -94,7 +103,7 @@ impl Frame {
         for child in 0..self.children.len() {
             if let Some(bounds) = table.settled(self.children[child].hash, self.state(child, words), threshold) {
                 self.accept(bounds);
-                self.has_failed = true;
+                self.failures += 1;
                 continue;
             }
             self.children.swap(kept, child);

@@ -4,10 +4,11 @@
 //! bucket drops the one that took the least work, and a bucket that another thread is writing counts as empty.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, fence};
+use std::sync::atomic::{AtomicU64, AtomicUsize, fence};
 
 use super::BEST_SCORE;
 use crate::base::control::Control;
+use crate::base::parallel::on_threads;
 use crate::base::processor::prefetch;
 use crate::search::{Region, scale};
 
@@ -15,7 +16,8 @@ use crate::search::{Region, scale};
 const WAYS: usize = 3;
 /// A 32-bit version, which is odd during a write, and then 32 bits for each entry. The states follow.
 const HEADER_WORDS: usize = 2;
-const BUCKETS_BETWEEN_POLLS: usize = 1 << 15;
+/// A thread moves so many to a larger table, and then frees them.
+const BUCKETS_AT_ONCE: usize = 1 << 17;
 const FIRST_BYTES: usize = 1 << 20;
 /// From here on the table doubles. A smaller one grows fourfold, which moves fewer entries.
 const LARGE_BYTES: usize = 64 << 20;
@@ -102,26 +104,33 @@ impl Table {
     }
 
     /// If the system has no memory for that, it keeps its size for good. If time runs out, it loses entries.
-    pub fn grow(&mut self, control: &Control) {
+    pub fn grow(&mut self, threads: usize, control: &Control) {
         let Some(larger) = self.next_bytes().and_then(|bytes| Self::of_size(self.state_words, bytes, self.max_bytes))
         else {
             self.max_bytes = 0;
             return;
         };
-        let (old, mut state) = (std::mem::replace(self, larger), vec![0; self.state_words]);
-        for (number, bucket) in old.words.chunks_exact(HEADER_WORDS + WAYS * state.len()).enumerate() {
-            if number.is_multiple_of(BUCKETS_BETWEEN_POLLS) {
-                old.words.release(0..number * bucket.len());
-                if control.cutoff().is_some() {
-                    return;
-                }
+        let old = std::mem::replace(self, larger);
+        let bucket_words = HEADER_WORDS + WAYS * self.state_words;
+        let (part_words, taken) = (BUCKETS_AT_ONCE * bucket_words, AtomicUsize::new(0));
+        on_threads(threads.min(old.buckets.div_ceil(BUCKETS_AT_ONCE)), |_| {
+            let mut state = vec![0; self.state_words];
+            while control.cutoff().is_none()
+                && let part = taken.fetch_add(1, Relaxed)
+                && let Some(words) = old.words.chunks(part_words).nth(part)
+            {
+                words.chunks_exact(bucket_words).for_each(|bucket| self.adopt(bucket, &mut state));
+                old.words.release(part * part_words..(part + 1) * part_words);
             }
-            let states = bucket[HEADER_WORDS..].chunks_exact(state.len());
-            for (stored, bits) in states.zip(entries(bucket[0].load(Relaxed), bucket)).filter(|(_, bits)| *bits != 0) {
-                state.iter_mut().zip(stored).for_each(|(word, stored)| *word = stored.load(Relaxed));
-                let target = self.bucket(hash(&state));
-                self.write(target, target[0].load(Relaxed), &state, Entry::unpack(bits));
-            }
+        });
+    }
+
+    /// Copies the entries of another table's bucket. `state` is scratch.
+    fn adopt(&self, bucket: &[AtomicU64], state: &mut [u64]) {
+        let states = bucket[HEADER_WORDS..].chunks_exact(state.len());
+        for (stored, bits) in states.zip(entries(bucket[0].load(Relaxed), bucket)).filter(|(_, bits)| *bits != 0) {
+            state.iter_mut().zip(stored).for_each(|(word, stored)| *word = stored.load(Relaxed));
+            self.write(hash(state), state, Entry::unpack(bits));
         }
     }
 
@@ -156,18 +165,17 @@ impl Table {
     /// Notes what a search of so many positions has found. It says whether there is now one entry more.
     #[inline(always)]
     pub fn note(&self, hash: u64, state: &[u64], (bounds, threshold): (Bounds, u8), positions: u64) -> bool {
+        self.write(hash, state, Entry { bounds, threshold, work: (positions | 1).ilog2() as u8 + 1 })
+    }
+
+    #[inline(always)]
+    fn write(&self, hash: u64, state: &[u64], mut entry: Entry) -> bool {
         let bucket = self.bucket(hash);
         let header = bucket[0].load(Relaxed) & !1;
         if bucket[0].compare_exchange(header, header | 1, Acquire, Relaxed).is_err() {
             return false;
         }
         fence(Release);
-        self.write(bucket, header, state, Entry { bounds, threshold, work: (positions | 1).ilog2() as u8 + 1 })
-    }
-
-    /// The caller has the bucket to itself, and `header` is the first word as it was. This sets it free.
-    #[inline(always)]
-    fn write(&self, bucket: &[AtomicU64], header: u64, state: &[u64], mut entry: Entry) -> bool {
         let mut all = entries(header, bucket);
         let known = find(bucket, state).filter(|&way| all[way] != 0);
         let way = known.or_else(|| (0..WAYS).min_by_key(|&way| Entry::unpack(all[way]).work)).unwrap_or(0);

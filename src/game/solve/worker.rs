@@ -3,8 +3,8 @@
 //! Invariant: all bounds are true whatever an ill-formed state, or one that comes back, is worth. So they may fail to
 //! decide the threshold, but they never depend on the path, the order of the moves, or the other threads.
 //!
-//! All threads start at the root, as in Weill's ABDADA. They follow each other into the first child of a state. If that
-//! is not good enough, the rest must probably all be searched, so each puts off those that another is busy with.
+//! All threads start at the root, as in Weill's ABDADA. They follow each other while one move will probably be good
+//! enough. Where all must be searched, each puts off those that another is busy with.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -203,7 +203,7 @@ impl Worker {
         }
         let hash = frame.children[frame.next].hash;
         if let Some(bounds) = round.table.settled(hash, frame.state(frame.next, words), threshold) {
-            frame.has_failed = true;
+            frame.failures += 1;
             return Some(bounds);
         }
         if frame.children[frame.next].lanes.is_empty() {
@@ -231,6 +231,7 @@ impl Worker {
         };
         let steps = (&frame.grandchildren, child.lanes.clone());
         entered.list_children(&self.stepper, steps, promise, round.table, threshold);
+        entered.is_promising = frame.expects_cutoff() == (frame.is_second == child.is_second);
         self.depth += 1;
         entered.chained = std::mem::replace(&mut self.chains[hash as usize % PATH_CHAINS], self.depth);
         (entered.positions_before, entered.is_signed) = (self.positions, is_shared);
@@ -256,7 +257,8 @@ impl Worker {
             }
         }
         frame.usual_work = (3 * frame.usual_work + work) / 4;
-        (parent.has_failed, parent.children[parent.next].was_searched) = (true, true);
+        parent.failures += 1;
+        parent.children[parent.next].was_searched = true;
         self.unwind(self.depth - 1, round);
         bounds
     }
@@ -277,8 +279,9 @@ impl Worker {
 
 /// Brings forward a child that another thread is busy with while one move may do, and otherwise one that none is.
 fn take_turns(frame: &mut Frame, round: &Round) {
+    let must_part = frame.failures > 0 && !frame.expects_cutoff();
     let rest = &mut frame.children[frame.next..];
-    if let Some(place) = rest.iter().position(|child| round.is_busy(child.hash) != frame.has_failed) {
+    if let Some(place) = rest.iter().position(|child| round.is_busy(child.hash) != must_part) {
         rest[..=place].rotate_right(1);
     }
 }
