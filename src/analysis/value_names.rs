@@ -71,12 +71,10 @@ impl<'a> CaseNames<'a> {
             };
             let entry = match node {
                 Node::Stmt(_) => assigned_by(node).map(variable),
-                Node::Expr(Expr { kind, ty, span }) => match kind {
-                    ExprKind::Checked(_) | ExprKind::Probe(..) => None,
-                    ExprKind::Local(local) => Some(variable(*local)),
-                    ExprKind::Constant(_) => Some((source.text(*span), None)),
-                    _ => seen.insert(*span).then(|| (source.text(*span), self.of(ty))),
-                },
+                Node::Expr(Expr { kind: ExprKind::Checked(_) | ExprKind::Probe(..), .. }) => None,
+                Node::Expr(Expr { kind: ExprKind::Local(local), .. }) => Some(variable(*local)),
+                Node::Expr(Expr { kind: ExprKind::Constant(_), span, .. }) => Some((source.text(*span), None)),
+                Node::Expr(Expr { ty, span, .. }) => seen.insert(*span).then(|| (source.text(*span), self.of(ty))),
             };
             if let Some((text, cases)) = entry {
                 note(text, cases);
