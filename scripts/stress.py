@@ -273,7 +273,7 @@ class Trial:
         self.report("game playouts", "--count", "20", *TIMEOUT)
         if report.get("status") in ("holds", "fails"):
             self.reports()
-            self.on_both_engines("game solve")
+            self.on_both_engines("game solve", *self.rng.choice([[], ["--all-moves"], ["--memory=1M"]]))
         if report.get("status") == "holds":
             self.report("game match", "--clock", "0.01", "--start-clock", "0.01")
         return str(report.get("status"))

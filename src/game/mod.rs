@@ -1,8 +1,8 @@
 //! General Game Playing rulesheets: reading them, running their rules, and playing them.
 //!
 //! ```text
-//! syntax ─ rules ─ rulesheet ─┬─ interpreter ──────┬─ machine ─┬─ verify ─ check
-//!                             └─ ground ─ circuit ─┘           ├─ perft, solve, playout
+//! syntax ─ rules ─ rulesheet ─┬─ interpreter ──────┬─ machine ─┬─ verify ─ check, solve
+//!                             └─ ground ─ circuit ─┘           ├─ perft, playout ─ board
 //!                                                              └─ session ─ player ─ duel, net
 //! ```
 
