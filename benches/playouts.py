@@ -8,6 +8,8 @@ import subprocess
 from typing import Any
 
 VARIANTS = {"sliced": [], "scalar": ["--width", "1"], "interpreter": ["--engine", "tree"]}
+# The circuit plays so many at once, and takes as long for fewer.
+LANES = 1024
 # A rate should be that of one engine, so the plays wait for grounding to end.
 WAITING = {**os.environ, "RISCAL_SWITCH_AFTER": "0"}
 
@@ -19,9 +21,10 @@ def measure(binary: str, rulesheet: str, flags: list[str], seconds: float) -> di
         command = [binary, "game", "playouts", rulesheet, "--count", str(count), "--threads", "1", "--json", *flags]
         finished = subprocess.run(command, capture_output=True, check=True, env=WAITING)
         report: dict[str, Any] = json.loads(finished.stdout)
-        if report["seconds"] >= seconds / 2:
+        least = LANES if report["engine"] == "jit" and "--width" not in flags else 1
+        if report["seconds"] >= seconds / 2 and count >= least:
             return report
-        count = int(count * min(30, seconds / report["seconds"]))
+        count = max(least, int(count * min(30, seconds / report["seconds"])))
 
 
 def main() -> None:

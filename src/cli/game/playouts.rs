@@ -14,6 +14,9 @@ use crate::report::words::{count, counted, duration};
 use crate::report::{json, text};
 use crate::verdict::ValueNames;
 
+/// So few would leave most of the wide registers empty, and are sooner played in plain ones.
+const FEW_PLAYOUTS: u64 = 128;
+
 /// Play many random games, and give their mean length and scores
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +26,7 @@ pub struct Args {
     /// The same seed gives the same games, on every engine, width and thread count
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
-    /// The bits of the registers to use, or 1 for one game at a time [default: the widest]
+    /// The bits of the registers to use, or 1 for one game at a time [default: the widest that pays]
     #[arg(long, value_name = "BITS", value_parser = parse_width)]
     width: Option<usize>,
     /// Stop after this long
@@ -50,7 +53,8 @@ fn parse_width(text: &str) -> Result<usize, String> {
 pub fn run(args: &Args, console: &Console) -> Outcome {
     let control = console.control().with_timeout(args.timeout);
     let mut loaded = args.rules.load(console, &control)?;
-    let width = Width::available().into_iter().rfind(|width| args.width.is_none_or(|bits| bits == width.bits()));
+    let bits = args.width.or((args.count <= FEW_PLAYOUTS).then_some(64));
+    let width = Width::available().into_iter().rfind(|width| bits.is_none_or(|bits| bits == width.bits()));
     let mut playouts = Playouts::new(args.count, args.seed, args.rules.threads(), width);
     control.report(Progress::Started { name: "playouts".to_owned() });
     match loaded.game.run(&control, |game, control| playouts.run(game, control)) {

@@ -170,7 +170,8 @@ impl Machine for CircuitMachine {
     }
 }
 
-pub(super) fn first_lanes(count: usize) -> u64 {
+/// A bit for each of the first `count` lanes of a word.
+pub fn first_lanes(count: usize) -> u64 {
     u64::MAX.checked_shr((LANES - count) as u32).unwrap_or(0)
 }
 

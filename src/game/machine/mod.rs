@@ -10,7 +10,7 @@ mod interpreted;
 mod position;
 mod stepper;
 
-pub use compiled::CompiledGame;
+pub use compiled::{CompiledGame, first_lanes};
 pub use game::Game;
 pub use interpreted::RuleMachine;
 pub use position::{Position, Scores, Standing};

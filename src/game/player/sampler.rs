@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::base::control::Control;
-use crate::game::machine::{Game, Machine, State, ones};
-use crate::game::playout::{Block, Slicer, Stream, Totals, VECTOR_WORDS, Width, first_lanes, play_one};
+use crate::game::machine::{Game, Machine, State, first_lanes, ones};
+use crate::game::playout::{Block, Slicer, Stream, Totals, VECTOR_WORDS, Width, play_one};
 use crate::game::rulesheet::Rulesheet;
 use crate::game::solve::BEST_SCORE;
 use crate::game::stop::Stop;
@@ -41,7 +41,7 @@ impl Sampler {
 
     /// It gives the same estimates on every engine, each from up to 64 `plays`.
     pub fn repeatable(game: &Game, seed: u64, plays: u64) -> Self {
-        Self { batch: VECTOR_WORDS, lanes: first_lanes(plays), is_repeatable: true, ..Self::new(game, seed) }
+        Self { batch: VECTOR_WORDS, lanes: first_lanes(plays as usize), is_repeatable: true, ..Self::new(game, seed) }
     }
 
     /// How many states to estimate at once.

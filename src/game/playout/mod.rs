@@ -54,11 +54,6 @@ impl Stream {
     }
 }
 
-/// A bit for each of the first `plays` of a block, of which there is at least one.
-pub fn first_lanes(plays: u64) -> u64 {
-    u64::MAX >> (64 - plays)
-}
-
 /// The length of a play, and its scores.
 type PlayEnd = (u64, Scores);
 

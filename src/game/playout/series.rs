@@ -6,10 +6,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::{Slicer, Stream, Totals, Width, first_lanes, play_one, watch_one};
+use super::{Slicer, Stream, Totals, Width, play_one, watch_one};
 use crate::base::control::{Control, Progress};
 use crate::base::parallel::on_threads;
-use crate::game::machine::{Game, Machine, RuleMachine};
+use crate::game::machine::{Game, Machine, RuleMachine, first_lanes};
 use crate::game::stop::{Stop, too_long};
 use crate::game::verify::trace_step;
 use crate::host::clock::Instant;
@@ -117,7 +117,7 @@ impl Playouts {
             return self.handed_back[place as usize];
         };
         let block = self.next_block + fresh;
-        (block, first_lanes((self.count - 64 * block).min(64)))
+        (block, first_lanes((self.count - 64 * block).min(64) as usize))
     }
 
     fn work(&self, game: &Game, dealer: &Dealer, share: &mut Share, control: &Control) -> Result<(), Stop> {
