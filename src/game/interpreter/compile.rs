@@ -32,8 +32,8 @@ impl Program {
             clauses.push(Compiler::new(self, rules, terms, procedure, &inputs).facts());
         }
         clauses.extend(numbers.into_iter().filter_map(|rule| self.clause(rules, terms, procedure, &inputs, rule)));
-        let may_grow = rules.relations[relation].is_pure && rules.relations[relation].has_growing_calls;
-        let when_deep = may_grow.then(|| Compiler::new(self, rules, terms, procedure, &inputs).open_call_filter());
+        let opens = rules.relations[relation].is_pure && rules.relations[relation].opens_deep_calls;
+        let when_deep = opens.then(|| Compiler::new(self, rules, terms, procedure, &inputs).open_call_filter());
         let span = rules.rules[rules.relations[relation].rules[0]].span;
         let code = Arc::new(Code { inputs, clauses, when_deep, span });
         self.set_code(procedure, Some(Arc::clone(&code)));

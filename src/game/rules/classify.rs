@@ -15,12 +15,8 @@ pub(super) fn classify(rules: &mut Rules, terms: &Terms) {
     let mut readers = vec![Vec::new(); rules.relations.len()];
     for (index, rule) in rules.rules.iter().enumerate() {
         rule.reads().for_each(|read| readers[read].push(index));
-        for literal in rule.body.iter().filter(|literal| literal.test.atom().is_some_and(|atom| nests(&atom.pattern))) {
-            let cycle = rules.relations[rule.relation].cycle;
-            let read = literal.test.relation().map(|read| &mut rules.relations[read]);
-            read.into_iter().for_each(|read| read.has_growing_calls |= read.cycle == cycle);
-        }
     }
+    find_deep_calls_to_open(rules);
     // Each property changes in only one direction, so each relation changes only a few times.
     let properties = |it: &Relation| (it.lifetime, it.is_pure, it.recurses, it.may_diverge);
     let mut pending: Vec<usize> = (0..rules.rules.len()).collect();
@@ -61,6 +57,25 @@ fn count_facts(relation: &mut Relation, terms: &Terms) {
         let counts = &mut relation.distinct_arguments;
         counts.resize(counts.len().max(position + 1), 0);
         counts[position] += 1;
+    }
+}
+
+fn find_deep_calls_to_open(rules: &mut Rules) {
+    let (mut asked_with_new_terms, mut negated_cycles) = (Vec::new(), FxHashSet::default());
+    for rule in &rules.rules {
+        let cycle = rules.relations[rule.relation].cycle;
+        for test in rule.body.iter().map(|literal| &literal.test) {
+            let Some(read) = test.relation().filter(|&read| rules.relations[read].cycle == cycle) else { continue };
+            if let Test::Holds(atom) = test {
+                asked_with_new_terms.extend(nests(&atom.pattern).then_some(read));
+            } else {
+                negated_cycles.insert(cycle);
+            }
+        }
+    }
+    for read in asked_with_new_terms {
+        let relation = &mut rules.relations[read];
+        relation.opens_deep_calls = !negated_cycles.contains(&relation.cycle);
     }
 }
 

@@ -100,8 +100,10 @@ pub struct Relation {
     pub recurses: bool,
     /// It is, or depends on, a recursion that makes new terms, and so ends only for some calls.
     pub may_diverge: bool,
-    /// A rule of its own cycle asks it about a term that the rule builds.
-    pub has_growing_calls: bool,
+    /// Its own cycle asks it about terms that it builds, so calls could grow for ever where the answers are few. If it
+    /// is pure, a deep call is then answered from the open call. That is ruled out where the cycle negates a part of
+    /// itself, as the open call also reads the rules that need the negation to be settled first.
+    pub opens_deep_calls: bool,
 }
 
 pub struct Rule {
