@@ -41,6 +41,7 @@ fn lint_names_each_mistake_at_its_line() {
         (EPILOG, "terminal :- distinct(X,a) & role(X)", "unsafe-rule"),
         (EPILOG, "go :: mark(X)", "unsafe-rule"),
         (EPILOG, "p(N) :- countofall(X,p(X),N)", "unstratified"),
+        (EPILOG, "q :- p(X,X)  p(1,2) :- ~q  p(3,3) :- role(_)", "unstratified"),
         (EPILOG, "p(S) :- stringappend(a,b,S)", "unsupported-rule"),
         (EPILOG, "terminal :- ovre", "undefined-relation"),
         (EPILOG, "edge(a,b) edge(c)", "mixed-arity"),

@@ -1,6 +1,6 @@
 //! Cycles of rules. One rule depends on another if that one's head unifies with an atom of its body.
 
-use super::{Literal, Rule, Rules, Test};
+use super::{Literal, Pattern, Rule, Rules, Test};
 use crate::base::components::component_numbers;
 use crate::game::syntax::Dialect;
 use crate::game::term::Terms;
@@ -23,7 +23,10 @@ pub(super) fn check(rules: &Rules, terms: &Terms) -> Vec<Diagnostic> {
     let targets = |rule: &Rule, literal: &Literal| -> Vec<u32> {
         let read = literal.test.relation().filter(|&read| relation_cycle(read) == relation_cycle(rule.relation));
         let (Some(read), Some(atom)) = (read, literal.test.atom()) else { return Vec::new() };
-        let unifies = |&&target: &&usize| rules.rules[target].head.may_unify(&atom.pattern, terms);
+        // A call cannot say that two of its free places are equal, so `p(X,X)` also runs the rule for `p(1,2)`.
+        let may_be_free = matches!(literal.test, Test::Holds(_));
+        let call = if may_be_free { without_repeats(&atom.pattern, &mut 0) } else { atom.pattern.clone() };
+        let unifies = |&&target: &&usize| rules.rules[target].head.may_unify(&call, terms);
         rules.relations[read].rules.iter().filter(unifies).map(|&target| target as u32).collect()
     };
     let rule_edges: Vec<Vec<u32>> =
@@ -44,6 +47,20 @@ pub(super) fn check(rules: &Rules, terms: &Terms) -> Vec<Diagnostic> {
         }
     }
     errors
+}
+
+/// The pattern with a new variable at each place that has one. `count` is how many have been used.
+fn without_repeats(pattern: &Pattern, count: &mut usize) -> Pattern {
+    match pattern {
+        Pattern::Variable(_) => {
+            *count += 1;
+            Pattern::Variable(*count)
+        }
+        Pattern::Ground(term) => Pattern::Ground(*term),
+        Pattern::Compound(functor, parts) => {
+            Pattern::Compound(*functor, parts.iter().map(|part| without_repeats(part, count)).collect())
+        }
+    }
 }
 
 fn unstratified(rule: &Rule, literal: &Literal, target: &Rule) -> Diagnostic {
