@@ -42,8 +42,10 @@ pub fn order(rules: &Rules, rule: &Rule, given: &[bool], calls: f64, census: &Ce
         let has_rules = |origin| matches!(origin, Origin::Relation(read) if !rules.relations[read].rules.is_empty());
         literal.test.atom().filter(|atom| has_rules(atom.origin)).map(|atom| Table::of(atom, census))
     });
+    let needs = rule.needs.as_ref().filter(|_| rules.may_reorder(rule));
+    let needs = needs.map(|needs| needs.iter().map(|variables| set_of(variables.iter().copied())).collect());
     let mut search =
-        Search { rules, rule, join, callees: callees.collect(), best: FxHashMap::default(), max_stages: 0 };
+        Search { rules, rule, join, needs, callees: callees.collect(), best: FxHashMap::default(), max_stages: 0 };
     // The search should not cost more than the first plan that comes to hand.
     search.max_stages = ((search.cost(start) / ROWS_PER_STAGE) as usize).clamp(*STAGES.start(), *STAGES.end());
     search.best.clear();
@@ -81,6 +83,8 @@ struct Search<'a> {
     rules: &'a Rules,
     rule: &'a Rule,
     join: Join,
+    /// For each literal, the variables that must be bound before it. `None` if the body is read as it is written.
+    needs: Option<Vec<Set>>,
     /// For each literal that asks a relation with rules, the atoms that fit it.
     callees: Vec<Option<Table>>,
     /// The least cost from each stage on, and how to go on.
@@ -89,7 +93,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Infinite if the literals cannot be read, for want of a value.
+    /// The least cost that it finds from this stage on. The limits of the search rely on each choice leading to an end.
     fn cost(&mut self, stage: Stage) -> f64 {
         if stage.remaining == 0 {
             return 0.0;
@@ -145,13 +149,29 @@ impl Search<'_> {
         self.rules.is_static(&self.rule.body[literal])
     }
 
+    /// The literals that can be read next.
+    fn ready(&self, stage: Stage) -> Set {
+        let Some(needs) = &self.needs else { return stage.remaining & 1 << stage.done.trailing_ones() };
+        let bound = self.join.binds(stage.done);
+        set_of(members(stage.remaining).filter(|&literal| needs[literal] & !bound == 0))
+    }
+
+    /// False for a group that needs a value which only a later literal gives.
+    fn can_finish(&self, mut stage: Stage) -> bool {
+        while stage.remaining != 0 {
+            let ready = self.ready(stage);
+            if ready == 0 {
+                return false;
+            }
+            stage.done |= ready;
+            stage.remaining &= !ready;
+        }
+        true
+    }
+
     fn choices(&self, stage: Stage) -> Vec<Choice> {
         let (join, bound, live) = (&self.join, self.join.binds(stage.done), self.live(stage));
-        let is_ready = |&literal: &usize| match &self.rule.needs {
-            Some(needs) if self.rules.may_reorder(self.rule) => needs[literal].iter().all(|it| bound >> it & 1 == 1),
-            _ => stage.done.trailing_ones() as usize == literal,
-        };
-        let ready = set_of(members(stage.remaining).filter(is_ready));
+        let ready = self.ready(stage);
         // A test makes no more rows, so it cannot come too early.
         let tests = members(ready).filter(|&literal| join.factors[literal].binds & !bound == 0);
         if let Some(test) = tests.min_by_key(|&test| (!self.is_static(test), self.callees[test].is_some())) {
@@ -175,7 +195,7 @@ impl Search<'_> {
             let (reads, outside) = (join.reads(literals), stage.wanted | join.reads(stage.remaining & !literals));
             let hides = join.binds(literals) & !(bound | outside) != 0;
             let first = Stage { done: stage.done, remaining: literals, wanted: reads & (bound | outside) };
-            (hides && live & !reads != 0).then_some(Choice::Group(first))
+            (hides && live & !reads != 0 && self.can_finish(first)).then_some(Choice::Group(first))
         };
         members(ready).map(Choice::Literal).chain(groups.into_iter().filter_map(group)).collect()
     }
