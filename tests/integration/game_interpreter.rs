@@ -255,6 +255,13 @@ fn an_order_that_was_good_for_early_states_is_given_up_in_time() {
 }
 
 #[test]
+fn a_wide_fact_that_is_fed_back_does_not_hold_up_grounding() {
+    let text = format!("{ONE_MOVE} (init on) (<= (next (f {})) (true ?x))", "?x ".repeat(600));
+    let report = run(&text, "game perft --depth 1");
+    assert!(report["stats"]["fallback"].as_str().is_some_and(|reason| reason.contains("terms grow")), "{report}");
+}
+
+#[test]
 fn a_list_of_facts_does_not_depend_on_which_play_came_first() {
     // Both plays reach one state, and the first that is tried makes `has(y)` before `has(x)`.
     let text = "role(a) init(control(a)) init(has(z)) item(1,y) item(2,x)

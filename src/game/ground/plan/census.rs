@@ -11,6 +11,8 @@ use crate::game::term::Terms;
 
 /// Values go round from the state to the moves and back at most this often.
 const MAX_PASSES: usize = 12;
+/// About how many places one rule may copy into its head. A wide head that is fed back would raise them to a power.
+const MAX_PLACES: usize = 10_000;
 /// A recursion is followed for so many rounds, and then taken to go on along its widest argument.
 const ROUNDS: usize = 4;
 
@@ -85,8 +87,11 @@ impl Census {
                 }
             });
         }
-        let mut values = vec![None; narrowest.len()];
-        rule.head.visit_variables(0, &mut |variable, _| values[variable] = narrowest[variable].cloned());
+        let (in_head, mut values) = (rule.head.variables(), vec![None; narrowest.len()]);
+        for &variable in &in_head {
+            values[variable] =
+                narrowest[variable].filter(|domain| domain.places() <= MAX_PLACES / in_head.len()).cloned();
+        }
         self.domains[number_of(Origin::Relation(rule.relation))].add_pattern(terms, &rule.head, &values, DEPTH);
     }
 

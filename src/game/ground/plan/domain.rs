@@ -33,6 +33,11 @@ impl Domain {
         1 + usize::from(self.has_unknown) + self.leaves.len() + arguments.map(Self::weight).sum::<usize>()
     }
 
+    /// How many places it tells apart, itself included.
+    pub fn places(&self) -> usize {
+        1 + self.compounds.iter().flat_map(|(_, arguments)| arguments).map(Self::places).sum::<usize>()
+    }
+
     /// The domains of the arguments of a relation, all of whose atoms have one functor.
     pub fn arguments(&self) -> &[Self] {
         self.compounds.first().map_or(&[], |(_, arguments)| arguments)
