@@ -238,6 +238,19 @@ fn a_body_that_is_hopeless_as_written_is_read_from_its_other_end() {
 }
 
 #[test]
+fn a_limit_that_only_the_written_order_meets_is_no_fault() {
+    // Asked first, `below` nests 30,000 deep. `last` takes too long to win the race against it.
+    let steps: String = (0..30_000).map(|step| format!("(succ {step} {}) ", step + 1)).collect();
+    let rules = format!(
+        "{ONE_MOVE} {steps} (init on) (below 30000) (<= (below ?x) (succ ?x ?y) (below ?y))
+        (<= (number ?x) (succ ?x ?y)) (<= (inner ?x ?y) (succ ?x ?y) (distinct ?y 30000))
+        (<= (last ?x k) (number ?x) (not (inner ?x ?y)) (succ ?x ?y) (true on))
+        (<= (p ?k) (below ?x) (last ?x ?k))"
+    );
+    assert_eq!(answers(&rules, "(p k)"), BTreeSet::from(["(p k)".to_owned()]));
+}
+
+#[test]
 fn an_order_that_was_good_for_early_states_is_given_up_in_time() {
     // Until the last step `late` fails at once, so it pays to ask it before `pick` has bound its arguments. After that
     // it has 10^9 answers.

@@ -2,7 +2,7 @@
 //!
 //! Two things guard against that. While a first guess takes long, the other guess gets a share of the work, and takes
 //! over if it finishes first. Orders that were tuned on other states get only so much work, and then a first guess
-//! answers in their place.
+//! answers in their place. A fault counts only if both guesses meet it.
 
 use std::mem::{replace, swap, take};
 use std::sync::Arc;
@@ -49,13 +49,9 @@ impl Interpreter {
         if self.program.guess != guess {
             self.tuner.iter_mut().for_each(|tuner| tuner.start_again());
         }
-        match result {
-            Ok(answers) => Ok(answers),
-            Err((Halt::Stopped(stop), _)) if is_fresh || matches!(*stop, Stop::Cutoff(_)) => Err(*stop),
-            Err((Halt::Stopped(_), _)) => {
-                self.forget(Lifetime::Game);
-                self.afresh(call, part, Guess::Written)
-            }
+        let answers = match result {
+            Ok(answers) => return Ok(answers),
+            Err((Halt::Stopped(stop), _)) => Err(*stop),
             Err((Halt::Overdue, unfinished)) => {
                 let before = self.work;
                 let answers = self.afresh(call, part, guess);
@@ -64,6 +60,30 @@ impl Interpreter {
                 }
                 answers
             }
+        };
+        match answers {
+            Err(fault @ Stop::Fault(_)) => self.start_over(call, part, is_fresh.then_some(fault)),
+            answers => answers,
+        }
+    }
+
+    /// Tries each first guess after a fault, since a limit may have been met only through what was kept, or through the
+    /// order. `known` is the fault of [`Guess::Written`], if that has just been tried afresh.
+    fn start_over(&mut self, call: Call, part: Part, known: Option<Stop>) -> Result<Vec<Term>, Stop> {
+        self.forget(Lifetime::Game);
+        let fault = match known.map_or_else(|| self.afresh(call, part, Guess::Written), Err) {
+            Err(fault @ Stop::Fault(_)) => fault,
+            answers => return answers,
+        };
+        match self.afresh(call, part, Guess::MostBound) {
+            Ok(answers) => {
+                // Otherwise each later state would go all the way to the limit again.
+                (self.program, self.rival) = (Program::new(Guess::MostBound), Rival::default());
+                self.tuner.iter_mut().for_each(|tuner| tuner.start_again());
+                Ok(answers)
+            }
+            Err(Stop::Fault(_)) => Err(fault),
+            cut_off => cut_off,
         }
     }
 

@@ -6,7 +6,7 @@
 //! [`tune`] measures other orders on a [`sample`] of the states. [`attempt`] guards against a bad one.
 //!
 //! Invariants: a rule that could run for ever, or that could show the order of answers, is read as it is written. Any
-//! other order gives the same answers. A fault is reported only if an interpreter that has just started meets it too.
+//! other order gives the same answers. A fault is reported only if it is met afresh, under each first guess at the order.
 
 mod attempt;
 mod clause;
