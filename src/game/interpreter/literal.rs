@@ -1,6 +1,5 @@
 //! Single literals under an environment, for grounding, which reads the rest of a rule in its own way.
 
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Interpreter;
@@ -39,9 +38,8 @@ impl Interpreter {
             }
             Test::Gathers(gathering, atom, result) => {
                 let call = self.call_of(rule, atom, environment)?;
-                let (mut values, mut seen) = (self.ask_values(call)?, FxHashSet::default());
-                values.retain(|&value| seen.insert(value));
-                (Some(result), smallvec![gathering.of(&mut self.terms, &values).map_err(overgrown)?])
+                let values = self.ask_values(call)?;
+                (Some(result), smallvec![gathering.of(&mut self.terms, values).map_err(overgrown)?])
             }
             Test::Builtin(builtin, arguments) => {
                 let solved = builtin.solve(&mut self.terms, arguments, environment).map_err(overgrown)?;

@@ -49,16 +49,17 @@ const STEPS_BETWEEN_DEADLINE_CHECKS: u64 = 1 << 6;
 pub struct Interpreter {
     pub terms: Terms,
     pub control: Control,
-    /// The calls made and the answers tried so far, and how many may be.
-    pub steps: u64,
     pub max_steps: u64,
+    /// The calls made and the answers tried so far. Unlike `work`, they are what a limit counts.
+    steps: u64,
     rules: Arc<Rules>,
     state: Facts,
     moves: Vec<Term>,
     program: Program,
     stack: CallStack,
-    /// A measure of time that is the same on every machine.
+    /// A measure of time that is the same on every machine, by which orders are compared.
     work: u64,
+    /// The `work` at which to interrupt the current attempt, and what to do then.
     deadline: (u64, Deadline),
     rival: Rival,
     tuner: Option<Box<Tuner>>,

@@ -1,7 +1,5 @@
 //! Runs the steps of one clause.
 
-use rustc_hash::FxHashSet;
-
 use super::clause::{Action, Callee, Clause, Register};
 use super::program::Program;
 use super::rows::copy;
@@ -111,11 +109,9 @@ impl Interpreter {
     ) -> Result<Term, Halt> {
         let overgrown = |Overgrown| Fault::overgrown(Some(clause.span));
         let table = self.solve(context, callee, &clause.registers)?;
-        let mut values = self.answers(callee.procedure, table, Part::LastArgument).map_err(overgrown)?;
+        let values = self.answers(callee.procedure, table, Part::LastArgument).map_err(overgrown)?;
         self.work += 2 * values.len() as u64;
-        let mut seen = FxHashSet::default();
-        values.retain(|&value| seen.insert(value));
-        Ok(gathering.of(&mut self.terms, &values).map_err(overgrown)?)
+        Ok(gathering.of(&mut self.terms, values).map_err(overgrown)?)
     }
 }
 

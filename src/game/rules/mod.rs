@@ -24,7 +24,7 @@ pub use pattern::{Pattern, Signature, Variable};
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::term::{Overgrown, Term, Terms};
 use crate::source::Span;
@@ -214,11 +214,13 @@ impl Rule {
 }
 
 impl Gathering {
-    /// The count or the list of `values`, which are distinct.
-    pub fn of(self, terms: &mut Terms, values: &[Term]) -> Result<Term, Overgrown> {
+    /// The count or the list of `values`, without their repeats.
+    pub fn of(self, terms: &mut Terms, mut values: Vec<Term>) -> Result<Term, Overgrown> {
+        let mut seen = FxHashSet::default();
+        values.retain(|&value| seen.insert(value));
         match self {
             Self::Count => terms.numeral(values.len() as f64),
-            Self::List => terms.list(values),
+            Self::List => terms.list(&values),
         }
     }
 }

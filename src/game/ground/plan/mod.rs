@@ -1,4 +1,7 @@
 //! How the grounder reads each rule. Estimates choose among plans, but every plan has the rule's meaning.
+//!
+//! The interpreter orders bodies by itself, as its costs are not these. It sees the few facts of one state, and can
+//! measure an order on many states. Grounding sees every fact that any state might hold, and has only one try.
 
 mod census;
 mod domain;
