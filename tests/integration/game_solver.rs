@@ -379,3 +379,10 @@ fn alpha_beta_keeps_to_the_limit_of_states() {
     assert_eq!(run("50")["cutoff"]["kind"], "max-states");
     assert!(run("100000")["positions"].as_u64().is_some_and(|positions| (50..100_000).contains(&positions)));
 }
+
+#[test]
+fn a_limit_of_states_that_is_enough_for_induction_is_enough() {
+    // Induction takes 23,685 positions. Alpha-beta counts some of them several times.
+    let command = "game solve specs/hunter.hrf --json --threads 1 --max-states 24000";
+    assert_eq!(Finished::of(riscal().args(command.split(' '))).json()["value"], json!({"robot": 100}));
+}

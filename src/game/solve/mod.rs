@@ -218,13 +218,19 @@ impl Solver {
         self.method = "alpha-beta";
         match work(search, task) {
             Ok(found) => Ok(Some(found)),
-            Err(Halt::Stopped(stop)) => Err(stop),
-            Err(Halt::Undecided) => {
-                // The next method needs its memory.
-                self.other_positions += self.alpha_beta.take().map_or(0, |search| search.positions());
+            // Induction counts each position only once, so it may keep to a limit that alpha-beta has passed.
+            Err(Halt::Undecided | Halt::Stopped(Stop::Cutoff(Cutoff::MaxStates))) => {
+                self.stop_pruning();
                 Ok(None)
             }
+            Err(Halt::Stopped(stop)) => Err(stop),
         }
+    }
+
+    /// Gives up alpha-beta for good, and leaves its memory to the next method.
+    fn stop_pruning(&mut self) {
+        self.other_positions += self.alpha_beta.take().map_or(0, |search| search.positions());
+        self.may_prune = false;
     }
 
     fn breadth_first(&mut self, task: &mut Task, state: &State) -> Result<Option<Play>, Stop> {
