@@ -386,3 +386,17 @@ fn a_limit_of_states_that_is_enough_for_induction_is_enough() {
     let command = "game solve specs/hunter.hrf --json --threads 1 --max-states 24000";
     assert_eq!(Finished::of(riscal().args(command.split(' '))).json()["value"], json!({"robot": 100}));
 }
+
+#[test]
+fn first_moves_that_are_not_asked_for_stay_cheap_after_alpha_beta() {
+    // The best play comes early in the order of the moves, and each other first move has 3^39 plays to refute.
+    let numbers: String = (0..40).map(|number| format!("next({number},{}) ", number + 1)).collect();
+    let rules = format!(
+        "role(a) init(control(a)) init(step(0)) {numbers} legal(go(a)) legal(go(b)) legal(go(c))
+        go(X) :: step(N) & next(N,M) ==> ~step(N) & step(M) & did(N,X)
+        terminal :- step(40)  goal(a,100) :- did(0,a) & did(34,c) & did(35,c) & did(36,c)"
+    );
+    let report = solve(&rules, &["--threads", "1", "--memory", "20K", "--max-states", "100000"]);
+    assert_eq!((&report["method"], &report["first_moves"]), (&json!("alpha-beta"), &Json::Null));
+    assert!(report["positions"].as_u64().is_some_and(|positions| positions < 20_000), "{report}");
+}

@@ -270,7 +270,7 @@ impl Solver {
     ) -> Result<Option<Vec<FirstStep>>, Stop> {
         let allowed = (4 * positions + 100).min(2 * FEW_POSITIONS);
         self.limits.max_states = Some(self.limits.max_states.map_or(allowed, |most| most.min(allowed)));
-        self.may_prune = false;
+        self.stop_pruning();
         match self.first_steps(task, root) {
             Err(stop @ Stop::Cutoff(Cutoff::Interrupted | Cutoff::Bug(_))) => Err(stop),
             result => Ok(result.ok()),
