@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde_json::{Value as Json, json};
 
-use crate::support::{Finished, Scratch, riscal};
+use crate::support::{Finished, Scratch, repository, riscal};
 
 const CELLS: usize = 11;
 const NAMES: [&str; 3] = ["p", "q", "r"];
@@ -303,6 +303,14 @@ fn a_sum_that_is_constant_only_in_play_is_proved() {
     let spoilt =
         HEAPS.replace("goal(R,0) :- control(R)", &format!("goal(R,0) :- control(R) & ~bonus {one_move_breaks_it}"));
     assert_eq!(solve(&spoilt, &[])["method"], "backward-induction");
+}
+
+#[test]
+fn a_computed_counter_that_ends_the_game_does_not_stand_in_the_way_of_the_proof() {
+    let board = std::fs::read_to_string(repository().join("tests/cases/games/solve-connect-four.hrf")).unwrap();
+    let counter = "init(step(0))  drop(X) :: step(N) & plus(N,1,M) ==> ~step(N) & step(M)  terminal :- step(10)";
+    let report = solve(&format!("{board}\n{counter}"), &[]);
+    assert_eq!((&report["value"], &report["method"]), (&json!({"red": 50, "blue": 50}), &json!("alpha-beta")));
 }
 
 /// A walk on a ring of 12, on which the stops end the game.

@@ -7,6 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::deadline::longest_win;
 use crate::base::control::Control;
 use crate::game::circuit::{Circuit, Satisfaction, Wire};
 use crate::game::ground::Grounded;
@@ -38,7 +39,9 @@ pub fn prove(
     }
     let (game, (states, sums)) = (&game.grounded, sample(sheet, machine)?);
     let Some(&sum) = sums.first().filter(|&first| sums.iter().all(|sum| sum == first)) else { return Ok(None) };
-    let mut step = Step::new(sheet, game, sum);
+    // A counter is grounded past the value that ends the game, and only from there might a step pass the horizon.
+    let ends_within_horizon = game.horizon.is_some() && longest_win(game, &states[0]).is_some();
+    let mut step = Step::new(sheet, game, sum, ends_within_horizon);
     for size in GROUP_SIZES {
         let groups = groups(game).filter(|group| group.len() <= size).take_while(|_| control.cutoff().is_none());
         let invariants = step.guess_invariants(groups, &states);
@@ -97,14 +100,14 @@ struct Step {
     circuit: Circuit,
     /// Before and after.
     facts: [Vec<Wire>; 2],
-    /// The state is not terminal, and each seat makes one legal move.
+    /// The state is not terminal, and each seat makes one legal move. If no play passes the horizon, this step does not.
     is_legal: Wire,
     /// It leads to a well-formed end with another sum, or past the horizon, where nothing is known.
     is_bad: Wire,
 }
 
 impl Step {
-    fn new(sheet: &Rulesheet, game: &Grounded, sum: u8) -> Self {
+    fn new(sheet: &Rulesheet, game: &Grounded, sum: u8, ends_within_horizon: bool) -> Self {
         let mut circuit = Circuit::default();
         let (before, made) = (circuit.inputs(game.facts.len()), circuit.inputs(game.all_moves().count()));
         let import = |circuit: &mut Circuit, facts: &[Wire], wires: Vec<Wire>| {
@@ -138,6 +141,7 @@ impl Step {
             excuses.extend(fitting.map(|&(second, _)| circuit.and(first, second)));
         }
         let (is_excused, leaves) = (circuit.any(&excuses), import(&mut circuit, &before, vec![game.leaves])[0]);
+        obstacles.extend(ends_within_horizon.then_some(leaves));
         let (is_legal, is_bad) = (!circuit.any(&obstacles), circuit.or(!is_excused, leaves));
         Self { circuit, facts: [before, after], is_legal, is_bad }
     }

@@ -7,7 +7,8 @@ use crate::game::ground::Grounded;
 
 const MAX_GATES_RUN: usize = 10_000_000;
 
-/// No longer play from `state` ends with the best score. It is only given if all plays are shown to end.
+/// No longer play from `state` ends with the best score. It is only given if all plays are shown to end within
+/// the horizon.
 pub fn longest_win(game: &Grounded, state: &[u64]) -> Option<usize> {
     let mut facts = Vec::from_iter((0..game.facts.len()).map(|fact| Some(state[fact / 64] >> (fact % 64) & 1 == 1)));
     let mut longest = 0;
