@@ -100,7 +100,7 @@ impl LoadedGame {
         let show = |moves: &[String]| escape_controls(&moves.join("  ")).into_owned();
         let (value, positions) = (self.list_by_role(&solution.value), count(solution.positions));
         let mut text = format!("Under best play: {value} (positions searched: {positions})\n");
-        for (moves, step) in solution.line.iter().zip(opening.length() + 1..) {
+        for (moves, step) in solution.line.iter().zip(solution.opening.len() + 1..) {
             text += &format!("{step:>4}  {}\n", show(moves));
         }
         match solution.first_steps.as_deref() {
@@ -123,6 +123,7 @@ impl LoadedGame {
         let fields = json!({
             "roles": self.game.sheet.role_names(),
             "value": self.by_role(solution.value),
+            "after": solution.opening.into_iter().map(|moves| self.by_seat(moves)).collect::<Json>(),
             "line": solution.line.into_iter().map(|moves| self.by_seat(moves)).collect::<Json>(),
             "first_moves": first_moves,
             "positions": solution.positions,

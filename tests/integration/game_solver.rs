@@ -382,6 +382,16 @@ fn an_opening_is_read_in_each_spelling_and_a_small_game_has_the_value_of_each_mo
 }
 
 #[test]
+fn a_solution_is_replayed_from_its_opening() {
+    let (scratch, solution) = (Scratch::new(), after("(mark 2 2) (mark 1 2)"));
+    assert_eq!(solution["after"], json!([["(mark 2 2)", "noop"], ["noop", "(mark 1 2)"]]));
+    scratch.write("solution.json", solution.to_string());
+    let mut replay = riscal();
+    replay.args(["game", "replay", "specs/tictactoe.kif", "--json"]).arg(scratch.path("solution.json"));
+    assert_eq!(Finished::of(&mut replay).json()["plays"][0]["goals"], json!({"x": 100, "o": 0}));
+}
+
+#[test]
 fn alpha_beta_keeps_to_the_limit_of_states() {
     let run = |limit| solve(HEAPS, &["--threads", "1", "--max-states", limit]);
     assert_eq!(run("50")["cutoff"]["kind"], "max-states");

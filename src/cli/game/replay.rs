@@ -22,6 +22,9 @@ pub struct Args {
 
 #[derive(Deserialize)]
 struct RecordedPlay {
+    /// The steps that come before a solution's line.
+    #[serde(default)]
+    after: Vec<Step>,
     #[serde(alias = "line")]
     moves: Vec<Step>,
 }
@@ -69,7 +72,7 @@ pub fn run(args: &Args, console: &Console) -> Outcome {
 fn follow(loaded: &LoadedGame, session: &mut Session, play: &RecordedPlay) -> Result<(Json, String), Problem> {
     session.restart();
     let mut legal = Vec::new();
-    for step in &play.moves {
+    for step in play.after.iter().chain(&play.moves) {
         let moves = match step {
             Step::One(made) => std::slice::from_ref(made),
             Step::ByRole(moves) => moves,

@@ -43,7 +43,9 @@ pub struct Limits {
 
 pub struct Solution {
     pub value: Scores,
-    /// The steps of one best play, each a move for every seat.
+    /// The steps that lead to the position, each a move for every seat.
+    pub opening: Vec<Vec<String>>,
+    /// The steps of one best play from there.
     pub line: Vec<Vec<String>>,
     /// A small game has them unasked.
     pub first_steps: Option<Vec<FirstStep>>,
@@ -66,12 +68,10 @@ pub fn solve(
 ) -> Result<Solution, Stop> {
     let mut machine = game.machine(control);
     let task = &mut Task { game, machine: &mut *machine, control };
-    let mut root = task.machine.initial()?;
-    for &step in &opening.steps {
-        root = task.step(&root, step)?.1;
-    }
+    let initial = task.machine.initial()?;
+    let (opening, root) = task.follow(initial, &opening.steps)?;
     let mut solver = Solver::new(limits);
-    solver.induction.depth = opening.steps.len();
+    solver.induction.depth = opening.len();
     let play = solver.best_play(task, &root);
     let is_large = matches!(play, Err(Stop::Cutoff(Cutoff::MaxStates))) || solver.positions() > FEW_POSITIONS;
     if play.is_err() && is_large && game.sheet.roles.len() <= 2 {
@@ -79,18 +79,13 @@ pub fn solve(
         game.wait_for_grounding(&|| control.cutoff().is_none());
     }
     let Play { value, steps } = play?;
-    let (mut line, mut state, method) = (Vec::new(), root.clone(), solver.method);
-    for &step in &steps {
-        let (joint, next) = task.step(&state, step)?;
-        line.push(task.machine.show_all(&joint));
-        state = next;
-    }
+    let (line, method) = (task.follow(root.clone(), &steps)?.0, solver.method);
     let first_steps = match solver.positions() {
         _ if wants_first_steps => Some(solver.first_steps(task, &root)?),
         positions @ ..=FEW_POSITIONS => solver.cheap_first_steps(task, &root, positions)?,
         _ => None,
     };
-    Ok(Solution { value, line, first_steps, positions: solver.positions(), method })
+    Ok(Solution { value, opening, line, first_steps, positions: solver.positions(), method })
 }
 
 /// What a solver works with. It must be the same game and machine each time.
@@ -105,6 +100,17 @@ impl Task<'_> {
     fn step(&mut self, state: &State, step: u64) -> Result<(Joint, State), Stop> {
         let joint = self.machine.position(state)?.joint(step);
         Ok((joint.clone(), self.machine.successor(state, joint)?))
+    }
+
+    /// The moves of these steps as they are written, and where they lead.
+    fn follow(&mut self, mut state: State, steps: &[u64]) -> Result<(Vec<Vec<String>>, State), Stop> {
+        let mut moves = Vec::new();
+        for &step in steps {
+            let (joint, next) = self.step(&state, step)?;
+            moves.push(self.machine.show_all(&joint));
+            state = next;
+        }
+        Ok((moves, state))
     }
 }
 

@@ -27,10 +27,6 @@ impl From<Stop> for OpeningError {
 }
 
 impl Opening {
-    pub fn length(&self) -> usize {
-        self.steps.len()
-    }
-
     /// Blanks or commas part the moves. In KIF a step is a move for each role, in parentheses or not, or only the move of
     /// the role that has a choice.
     pub fn read(game: &Game, text: &str, control: &Control) -> Result<Self, OpeningError> {
