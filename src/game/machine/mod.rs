@@ -13,7 +13,7 @@ mod stepper;
 pub use compiled::{CompiledGame, first_lanes};
 pub use game::Game;
 pub use interpreted::RuleMachine;
-pub use position::{Position, Scores, Standing};
+pub use position::{Position, SCORE_BITS, Scores, Standing};
 pub use stepper::{Overview, Stepper, Successors, for_each_one};
 
 use smallvec::SmallVec;

@@ -11,6 +11,8 @@ use crate::game::term::{Term, Terms};
 
 /// A goal value for each role.
 pub type Scores = SmallVec<[u8; 8]>;
+/// The binary digits of a goal value.
+pub const SCORE_BITS: usize = 7;
 
 #[derive(Clone, Debug, Default)]
 pub struct Position {

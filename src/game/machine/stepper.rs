@@ -7,10 +7,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::compiled::{LANES, first_lanes, swap_quarters};
-use super::{CompiledGame, ones};
+use super::{CompiledGame, SCORE_BITS, ones};
 use crate::game::syntax::Dialect;
 
-const SCORE_BITS: usize = 7;
 /// So many lanes, and so many bits of a row, are gathered at once.
 const GROUP: usize = 8;
 

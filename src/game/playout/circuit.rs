@@ -3,11 +3,10 @@
 use super::FRACTION_BITS;
 use crate::game::circuit::{Circuit, Program, Wire};
 use crate::game::ground::Grounded;
+use crate::game::machine::SCORE_BITS;
 use crate::game::rulesheet::Rulesheet;
 use crate::game::syntax::Dialect;
 use crate::game::term::Term;
-
-pub const SCORE_BITS: usize = 7;
 
 pub struct PlayoutCircuit {
     /// From the facts and each seat's random bits to the next facts, and lastly whether a step was made. A state from

@@ -4,10 +4,9 @@
 
 use std::sync::Arc;
 
-use super::circuit::SCORE_BITS;
 use super::{Stream, Totals};
 use crate::base::control::{Control, Cutoff};
-use crate::game::machine::{CompiledGame, State, ones};
+use crate::game::machine::{CompiledGame, SCORE_BITS, State, ones};
 use crate::game::statistics::Sample;
 
 /// Several registers for each gate spread the cost of decoding it.

@@ -1,7 +1,8 @@
 //! One thread's search for whether the first role can get a threshold: alpha-beta with a null window, depth first.
 //!
-//! Invariant: all bounds are true whatever an ill-formed state, or one that comes back, is worth. So they may fail to
-//! decide the threshold, but they never depend on the path, the order of the moves, or the other threads.
+//! Invariant: all bounds are true whatever an ill-formed state, or one that comes back, is worth. So they hold on any
+//! path and for any thread, but may fail to decide the threshold. Where a state comes back, whether they decide it can
+//! depend on the order of the search.
 //!
 //! All threads start at the root, as in Weill's ABDADA. They follow each other while one move will probably be good
 //! enough. Where all must be searched, each puts off those that another is busy with.
