@@ -77,6 +77,7 @@ fn playouts_give_intervals_from_the_spread_of_their_results() {
     assert_near(numbers(&report["mean_goal_interval"]["a"]), [mean - margin, mean + margin]);
     assert_near(numbers(&report["mean_length_interval"]), [1.0, 1.0]);
     assert_eq!(playouts("29")["mean_length_interval"], Json::Null);
+    assert!(scratch.run(["game", "playouts", "spec.txt", "--count", "1"]).stdout.starts_with("1 playout in "));
 
     // The circuit counts bits where the interpreter adds numbers.
     let intervals = |engine| {

@@ -82,8 +82,8 @@ fn summarise(Playouts { totals, seconds, .. }: &Playouts, loaded: &LoadedGame) -
         "mean_goal_interval": loaded.by_role(goals().map(|goals| goals.goal_interval())),
     });
     let text = format!(
-        "{} playouts in {} ({} a second)\nmean length {:.2}{}\nmean goal   {}\n",
-        count(plays),
+        "{} in {} ({} a second)\nmean length {:.2}{}\nmean goal   {}\n",
+        counted(plays, "playout"),
         duration(*seconds),
         count((plays as f64 / seconds) as u64),
         lengths.mean(),
