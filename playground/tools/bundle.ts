@@ -1,10 +1,10 @@
 // Writes the site into `dist/`, around the WebAssembly file that is its argument. `playground/build` runs it.
 
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { zlibAsync } from "@gfx/zopfli";
 import { buildSync, type BuildOptions } from "esbuild";
 
 import { Instance } from "../src/checker/instance";
-import { pack } from "../src/packing";
 import { readSheet, SWITCHES } from "../src/sheet";
 import { jobOf, runsOf, withoutRuns } from "./runs";
 
@@ -62,6 +62,11 @@ function licences() {
   return [ours, ...theirs].join(`\n${"-".repeat(80)}\n`);
 }
 
+/** As `pack` in src/packing.ts, but a twentieth smaller, which the limit on the site's size needs. */
+async function packTightly(bytes: Uint8Array) {
+  return Buffer.from(await zlibAsync(bytes, { numiterations: 1 })).toString("base64url");
+}
+
 const wasm = readFileSync(process.argv[2] ?? "");
 const checker = await Instance.create(await WebAssembly.compile(wasm), () => undefined);
 const vocabulary = await checker.ask({ kind: "vocabulary" });
@@ -78,7 +83,7 @@ const site = {
   "index.html": read("index.html"),
   "style.css": colours() + read("style.css"),
   "playground.js": script("src/main.ts", { define }),
-  "checker.js": `var PACKED_CHECKER = "${await pack(wasm)}";\n`,
+  "checker.js": `var PACKED_CHECKER = "${await packTightly(wasm)}";\n`,
   "LICENSES.txt": licences(),
 };
 rmSync("dist", { recursive: true, force: true });
