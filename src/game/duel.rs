@@ -53,6 +53,7 @@ impl Ending {
     }
 }
 
+#[derive(Clone)]
 struct Step {
     choices: Vec<usize>,
     /// The game waited for the person here.
@@ -127,7 +128,11 @@ impl Duel {
             self.go_back_to(length);
         } else if let Some(steps) = self.abandoned.pop() {
             self.go_back_to(0);
-            steps.into_iter().try_for_each(|step| self.make(step))?;
+            // If that is interrupted, as by a second undo, the restart can still be undone.
+            steps.iter().cloned().try_for_each(|step| self.make(step)).inspect_err(|_| {
+                self.go_back_to(0);
+                self.abandoned.push(steps.clone());
+            })?;
         }
         Ok(())
     }

@@ -28,8 +28,12 @@ pub fn perft(args: &PerftArgs, console: &Console) -> Outcome {
     loaded.conclude(console, result)
 }
 
+const MEMORY_HELP: &str = "The most memory to use, such as 500M or 8G; past it, alpha-beta forgets positions, and the \
+    other methods stop [default: 3/4 of what is available]";
+
 /// Find each role's score under best play, and one such play
 #[derive(clap::Args)]
+#[command(mut_arg("memory", |memory| memory.help(MEMORY_HELP)))]
 pub struct SolveArgs {
     /// Solve the position after these moves, such as 'drop(4) drop(3)' or '(mark 2 2) (mark 1 1)'
     #[arg(long, value_name = "MOVES", allow_hyphen_values = true)]
