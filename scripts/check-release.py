@@ -53,7 +53,7 @@ def unpack(package: Path, folder: Path) -> Path:
     """Gives the binary, once it has seen that the rest is there."""
     shutil.unpack_archive(package, folder, "gztar" if package.suffix == ".gz" else "zip")
     wanted = ["LICENSE-MIT", "LICENSE-APACHE", "LICENSE-THIRD-PARTY"]
-    wanted += {".whl": [], ".vsix": ["extension.js"]}.get(package.suffix, ["frogs.txt", "riscal-rs.bash"])
+    wanted += {".whl": [], ".vsix": ["extension.js"]}.get(package.suffix, ["frogs.txt", "lock.txt", "riscal-rs.bash"])
     files = {file.name: file for file in folder.rglob("*") if file.is_file()}
     require(files.keys() >= set(wanted), f"{package.name} lacks one of {wanted}")
     binary = files.get("riscal-rs") or files["riscal-rs.exe"]
