@@ -22,6 +22,8 @@ jobs:
         run: test "v$(cargo pkgid | sed 's/.*[#@]//')" = "$GITHUB_REF_NAME"
       - run: cargo test --locked
       - run: scripts/release
+      - name: Try the playground, which takes the checkout in which it was built
+        run: scripts/check-release.py dist
       - uses: actions/upload-artifact@v4
         with:
           name: dist
