@@ -116,7 +116,8 @@ def main() -> None:
     has_run = False
     for package in verify_checksums(options.dist):
         named = (target for target, wheel in TARGETS.items() if target in package.name or package.name.endswith(wheel))
-        with tempfile.TemporaryDirectory() as folder:
+        # On Windows a virus scanner may still hold a program that has just run.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             if package.name.endswith("-playground.zip"):
                 result = try_playground(package, Path(folder), options.examples)
             else:
