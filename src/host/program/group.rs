@@ -67,7 +67,7 @@ impl Group {
 
     /// It leaves the leader unreaped.
     pub fn has_ended(&self, leader: &mut Child) -> io::Result<bool> {
-        // SAFETY: all zeros is a valid `siginfo_t`, which `waitid` fills in only if the child has ended.
+        // SAFETY: all zeros is a valid `siginfo_t`, which `waitid` fills in only if it has something to report.
         unsafe {
             let mut info: libc::siginfo_t = mem::zeroed();
             match libc::waitid(
@@ -76,7 +76,8 @@ impl Group {
                 &mut info,
                 libc::WEXITED | libc::WNOHANG | libc::WNOWAIT,
             ) {
-                0 => Ok(info.si_signo != 0),
+                // macOS also reports a child that is only stopped, as by Ctrl-Z.
+                0 => Ok(matches!(info.si_code, libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED)),
                 _ => Err(io::Error::last_os_error()),
             }
         }
