@@ -93,10 +93,13 @@ export class Results {
 
   /** Stands in for the server of `game play --web`. */
   private async act(action: string, port: MessagePort) {
+    const turn = this.turn;
     try {
       port.postMessage({ status: 200, body: JSON.stringify(await this.checker.ask("act", { action })) });
     } catch (error) {
-      port.postMessage({ status: 400, body: messageOf(error) });
+      if (!(error instanceof Stopped)) port.postMessage({ status: 400, body: messageOf(error) });
+      // The game went with its worker, so its page could only offer buttons that do nothing.
+      else if (turn === this.turn) this.clear("Stop has ended the game. Press Play for another.");
     }
   }
 }

@@ -84,6 +84,27 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
     await visitor.picture("game");
   },
 
+  async "a game is played on its board, and Stop ends it"(visitor) {
+    const { page } = visitor;
+    await page.select("#sheets", "connect-four.hrf");
+    await page.locator("#play").click();
+    const game = await visitor.frameWith("It is your turn");
+    await game.click("#board td button");
+    await visitor.frameWith("yellow plays drop");
+    await game.click("#restart");
+    await game.waitForFunction(() => !document.querySelector("#history li") && document.body.ariaBusy === "false");
+    await game.click("#undo");
+    await visitor.frameWith("red plays drop(1)");
+    // The page presses Stop itself, since a click from here could come after the hint's one second.
+    await page.evaluate(() => {
+      addEventListener("message", () => document.getElementById("stop")?.click());
+    });
+    await game.$eval("button#hint", (hint) => {
+      hint.click();
+    });
+    await visitor.sees("#result", "Stop has ended the game");
+  },
+
   async "long work shows its progress, and stops"(visitor) {
     await visitor.write("theorem long(a:ℕ[99999], b:ℕ[99999]) ⇔ a+b ≥ a;");
     await visitor.control("Enter");
