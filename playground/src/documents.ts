@@ -8,8 +8,8 @@ import { recall, remember, Shelf } from "./shelf";
 export interface Desk {
   /** The text in the editor, and the settings in the fields. */
   read(): Omit<Sheet, "name">;
-  /** An example is checked at once. Anything else may be long work, and waits to be asked. */
-  show(sheet: Sheet, isExample: boolean): void;
+  /** An example that can be checked is checked at once. Anything else may be long work, and waits to be asked. */
+  show(sheet: Sheet, checksAtOnce: boolean): void;
 }
 
 const UNSTORED = "This browser does not keep your text, as its storage is full or switched off. Save it as a file.";
@@ -96,7 +96,8 @@ export class Documents {
     if (!isStored) this.shelf.release();
     [this.origin, this.isAtRisk, this.nameField.value] = [origin, false, sheet.name];
     notify();
-    this.desk.show(sheet, origin === "example");
+    const checksAtOnce = origin === "example" && EXAMPLES.some((it) => it.name === sheet.name && it.isChecked);
+    this.desk.show(sheet, checksAtOnce);
     if (origin !== "link") this.settle();
     this.showList();
     return true;

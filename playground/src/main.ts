@@ -47,14 +47,14 @@ const editor = new Editor(byId("editor", HTMLElement), analyser, {
 const documents = new Documents(
   {
     read: () => ({ text: editor.text, settings: fields.settings }),
-    show: (sheet, isExample) => {
+    show: (sheet, checksAtOnce) => {
       [sheets, evaluations] = [sheets + 1, evaluations + 1];
       stopAll();
       fields.settings = sheet.settings;
       editor.text = sheet.text;
       value.textContent = "";
       results.clear("Press Check, or Ctrl+Enter.");
-      if (isExample) attempting(() => run("check"))();
+      if (checksAtOnce) attempting(() => run("check"))();
     },
   },
   analyser,

@@ -87,7 +87,9 @@ const SCENES: Record<string, (visitor: Visitor, isChromium: boolean) => Promise<
   async "a game is played on its board, and Stop ends it"(visitor) {
     const { page } = visitor;
     await page.select("#sheets", "connect-four.hrf");
-    await page.locator("#play").click();
+    await page.waitForSelector("#play", { visible: true });
+    assert.equal(await visitor.read("#status"), "", "a game this large is not checked unasked");
+    await page.click("#play");
     const game = await visitor.frameWith("It is your turn");
     await game.click("#board td button");
     await visitor.frameWith("yellow plays drop");

@@ -18,7 +18,7 @@ function script(entry: string, options: BuildOptions = {}) {
   return outputFiles.map((file) => file.text).join("");
 }
 
-/** Each has the settings of its first `run:`, if that is a check. */
+/** Each has the settings of its first `run:`, if that is a check. One with no check at all is too large for one. */
 function examples() {
   const others = readdirSync("../specs").filter((name) => /\.(txt|hrf|kif)$/.test(name) && name !== OPENING.name);
   return [OPENING.name, ...others.sort()].map((name) => {
@@ -31,7 +31,8 @@ function examples() {
       find: flags.find,
       switches: SWITCHES.filter((name) => flags[name]),
     };
-    return readSheet({ name, text: withoutRuns(text), settings });
+    const isChecked = runsOf(text).some(([command]) => command === "check");
+    return { ...readSheet({ name, text: withoutRuns(text), settings }), isChecked };
   });
 }
 
