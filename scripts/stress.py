@@ -43,7 +43,7 @@ SWAPS = [
         "∈ ∉",
         "true false ⊤ ⊥",
         "requires ensures",
-        "Globally Eventually Next",
+        "□ ◇ ○",
         "weak strong weak_all strong_all",
         "true next init legal does",
         "distinct same",
