@@ -17,7 +17,7 @@ shared system Late {
   action add(i:ℕ[11]) with t = 600; { s ≔ s ∪ {i⋅9000}; }
 }";
 
-/// The same after enough states for a sample to choose a subset, which then meets a new member at each of three levels.
+/// The same with a set that a sample sees in use, and that then meets a new member at each of three levels.
 const STRANGERS: &str = "
 shared system Strangers {
   var t:ℕ[700];
