@@ -14,7 +14,8 @@ import { ask } from "./built";
 const binary = process.env.RISCAL_BINARY ?? "../target/release/riscal-rs";
 const paths = (process.env.CASES ?? "../specs/frogs.txt:../specs/hunter.hrf:test/cases").split(":");
 
-const UNSTABLE = ["engine", "seconds", "stats"];
+/** How many `positions` a solver searches depends on its threads. */
+const UNSTABLE = ["engine", "seconds", "stats", "positions"];
 /** A check that fails or is cut short stops wherever it is. */
 const COUNTS = ["states", "transitions", "depth", "deadlocks", "cut", "actions", "terminals", "checked"];
 
