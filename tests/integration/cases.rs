@@ -13,7 +13,7 @@ use std::{env, fs, thread};
 use serde_json::{Value as Json, json};
 
 use crate::manual::page::{Page, Part};
-use crate::support::{Finished, Scratch, TIERS, repository, tier_faults};
+use crate::support::{Finished, SWITCH_AFTER, Scratch, TIERS, repository, tier_faults};
 
 const UNSTABLE: [&str; 3] = ["engine", "seconds", "stats"];
 /// A failed check stops wherever it finds the failure.
@@ -250,6 +250,8 @@ impl Runner {
         let (subcommand, flags) = words.split_at(if words[0] == "game" { 2 } else { 1 });
         let mut command = Command::new(&self.binary);
         command.current_dir(repository()).env_remove("RUST_BACKTRACE");
+        // A game that ended before its circuit was ready would compare the interpreter with itself.
+        command.envs(self.compares.then_some((SWITCH_AFTER, "0")));
         let finished = finish_in_time(command.args(subcommand).arg(file).args(flags).arg("--json"))
             .ok_or_else(|| format!("no answer in {TIMEOUT:?} to {}", words.join(" ")))?;
         let mut report: Json = serde_json::from_str(&finished.stdout).map_err(|error| {
