@@ -3,7 +3,14 @@
 import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
 import type { Action, Diagnostic } from "@codemirror/lint";
 import type { Extension, Text } from "@codemirror/state";
-import { activateHover, closeHoverTooltips, type EditorView, hoverTooltip, keymap } from "@codemirror/view";
+import {
+  activateHover,
+  closeHoverTooltips,
+  type EditorView,
+  hoverTooltip,
+  type Tooltip,
+  keymap,
+} from "@codemirror/view";
 
 import type * as protocol from "../checker/protocol";
 import { element, prose } from "../dom";
@@ -54,20 +61,26 @@ function askAt<T>(ask: Ask, method: string, doc: Text, offset: number) {
 }
 
 export function hover(ask: Ask): Extension {
-  const tooltip = hoverTooltip(
-    async ({ state: { doc } }, offset) => {
-      const found = await askAt<protocol.Hover>(ask, "hover", doc, offset);
-      if (!found) return null;
-      const [code = "", ...remarks] = found.contents.value.split("\n\n");
-      const paragraphs = remarks.map((remark) => element("p", {}, ...prose(remark)));
-      const dom = element("div", { className: "hover", role: "status" }, element("code", {}, code), ...paragraphs);
-      const { from, to } = spanOf(doc, found.range);
-      return { pos: from, end: to, above: true, create: () => ({ dom }) };
-    },
-    { hideOnChange: true },
-  );
+  const describe = async (doc: Text, offset: number): Promise<Tooltip | null> => {
+    const found = await askAt<protocol.Hover>(ask, "hover", doc, offset);
+    if (!found) return null;
+    const [code = "", ...remarks] = found.contents.value.split("\n\n");
+    const paragraphs = remarks.map((remark) => element("p", {}, ...prose(remark)));
+    const dom = element("div", { className: "hover", role: "status" }, element("code", {}, code), ...paragraphs);
+    const { from, to } = spanOf(doc, found.range);
+    return { pos: from, end: to, above: true, create: () => ({ dom }) };
+  };
+  let answered: Tooltip | null = null;
+  const tooltip = hoverTooltip(({ state }, offset) => answered ?? describe(state.doc, offset), { hideOnChange: true });
+  // CodeMirror drops a hover that it still awaits when anything updates the view, such as a new analysis. So F1 asks first.
   const explain = (view: EditorView) => {
-    activateHover(view, view.state.selection.main.head, 1, { tooltip, until: (change) => Boolean(change.selection) });
+    const [doc, offset] = [view.state.doc, view.state.selection.main.head];
+    void describe(doc, offset).then((found) => {
+      if (!found || view.state.doc !== doc || view.state.selection.main.head !== offset) return;
+      answered = found;
+      activateHover(view, offset, 1, { tooltip, until: (change) => Boolean(change.selection) });
+      answered = null;
+    });
     return true;
   };
   const close = (view: EditorView) => {
